@@ -1,0 +1,43 @@
+"""The one converter between `movie_id`, used outside, and `movie_index`, used inside a model."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from ml.arrays import Indices
+from ml.errors import NotFoundError
+from ml.records import Movie
+
+
+class Catalogue:
+    """Movies in a fixed order, with their fields as arrays."""
+
+    def __init__(self, movies: Iterable[Movie]) -> None:
+        self.movies = list(movies)
+        self.index_of = {movie.movie_id: index for index, movie in enumerate(self.movies)}
+        self.ids = np.array([movie.movie_id for movie in self.movies], dtype=np.int64)
+        self.years = np.array([movie.year for movie in self.movies], dtype=float)  # NaN if unknown
+        self.available = np.array([movie.available for movie in self.movies], dtype=bool)
+        members: dict[str, list[int]] = {}
+        for index, movie in enumerate(self.movies):
+            for genre in movie.genres:
+                members.setdefault(genre, []).append(index)
+        self.by_genre = {genre: np.array(members[genre]) for genre in sorted(members)}
+
+    def __len__(self) -> int:
+        return len(self.movies)
+
+    def indices(self, movie_ids: Iterable[int]) -> Indices:
+        try:
+            return np.array([self.index_of[movie_id] for movie_id in movie_ids], dtype=np.intp)
+        except KeyError as error:
+            raise unknown_movie(error.args[0]) from None
+
+    def updated(self, movies: Iterable[Movie]) -> "Catalogue":
+        """Change and add movies. Those already here keep their index."""
+        by_id = {movie.movie_id: movie for movie in (*self.movies, *movies)}
+        return Catalogue(by_id.values())
+
+
+def unknown_movie(movie_id: int) -> NotFoundError:
+    return NotFoundError(f"There is no movie with id {movie_id}.")

@@ -1,0 +1,29 @@
+"""The expected failures. Each message names the cause and, where there is one, the remedy."""
+
+
+class MatineeError(Exception):
+    """A failure that the user can mend; the command line and the API show its message as it is."""
+
+
+class DataError(MatineeError):
+    """Input is missing, unreadable or ambiguous."""
+
+
+class TooLargeError(DataError):
+    """Input is past a stated limit."""
+
+
+class DownloadError(DataError):
+    """A MovieLens edition could not be fetched."""
+
+
+class TooFewRatingsError(DataError):
+    """There is not enough to learn from."""
+
+
+class ArtifactError(MatineeError):
+    """A saved model cannot be written or used."""
+
+
+class NotFoundError(MatineeError):
+    """A user, movie or model is unknown."""

@@ -1,0 +1,1 @@
+"""Held-out ratings, the figures measured on them, and the report."""

@@ -1,0 +1,86 @@
+"""Figures and curves that say how well probabilities match likes. An undefined figure is None."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+
+from ml.arrays import Floats, Mask
+
+CALIBRATION_BINS = 15
+THRESHOLDS = np.linspace(0, 1, 101).round(2)
+
+
+def figures(liked: Mask, probability: Floats) -> dict[str, Any]:
+    """Measure the predictions at threshold 0.5, and the probabilities themselves."""
+    matrix = confusion_matrix(liked, probability >= 0.5)
+    tn, fp, fn, tp = matrix.values()
+    like, dislike = _class_figures(tp, fp, fn), _class_figures(tn, fn, fp)
+    given_to_truth = np.where(liked, probability, 1 - probability)
+    bins = calibration(liked, probability)
+    gaps = sum(row["count"] * abs(row["predicted"] - row["observed"]) for row in bins)
+    return {
+        "accuracy": (tp + tn) / len(liked),
+        "precision": like["precision"],
+        "recall": like["recall"],
+        "f1": like["f1"],
+        "auc": auc(liked, probability),
+        "log_loss": float(-np.log(given_to_truth.clip(np.finfo(float).eps)).mean()),
+        "brier": float(np.mean((1 - given_to_truth) ** 2)),
+        "calibration_error": gaps / len(liked),
+        "confusion_matrix": matrix,
+        "per_class": {"like": like, "dislike": dislike},
+    }
+
+
+def auc(liked: Mask, scores: Floats) -> float | None:
+    """The chance that a like outscores a dislike, with a tie counted as half."""
+    likes = int(liked.sum())
+    dislikes = len(liked) - likes
+    wins = rankdata(np.asarray(scores, dtype=float))[liked].sum() - likes * (likes + 1) / 2
+    return _ratio(float(wins), likes * dislikes)
+
+
+def confusion_matrix(liked: Mask, predicted: Mask) -> dict[str, int]:
+    counts = np.bincount(2 * liked + predicted, minlength=4).tolist()
+    return dict(zip(("tn", "fp", "fn", "tp"), counts, strict=True))
+
+
+def calibration(liked: Mask, probability: Floats) -> list[dict[str, float]]:
+    """The predicted and the observed like rate in each equal-width bin that is not empty."""
+    bins = np.minimum((probability * CALIBRATION_BINS).astype(int), CALIBRATION_BINS - 1)
+    sums = zip(np.bincount(bins), np.bincount(bins, probability), np.bincount(bins, liked))  # noqa: B905
+    return [
+        {"predicted": float(said / count), "observed": float(seen / count), "count": int(count)}
+        for count, said, seen in sums
+        if count
+    ]
+
+
+def curves(liked: Mask, probability: Floats) -> dict[str, Any]:
+    """The ROC and precision-recall curves at each hundredth of the threshold, and calibration."""
+    roc, precision_recall = [], []
+    for threshold in THRESHOLDS.tolist():
+        tn, fp, fn, tp = confusion_matrix(liked, probability >= threshold).values()
+        point = {"threshold": threshold}
+        recall = _ratio(tp, tp + fn)
+        roc.append(point | {"false_positive_rate": _ratio(fp, fp + tn), "true_positive_rate": recall})
+        precision_recall.append(point | {"precision": _ratio(tp, tp + fp), "recall": recall})
+    return {
+        "roc": roc,
+        "precision_recall": precision_recall,
+        "calibration": calibration(liked, probability),
+    }
+
+
+def _class_figures(found: int, false_alarms: int, missed: int) -> dict[str, float | None]:
+    return {
+        "precision": _ratio(found, found + false_alarms),
+        "recall": _ratio(found, found + missed),
+        "f1": _ratio(2 * found, 2 * found + false_alarms + missed),
+        "support": found + missed,
+    }
+
+
+def _ratio(part: float, whole: float) -> float | None:
+    return part / whole if whole else None

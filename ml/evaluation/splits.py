@@ -1,0 +1,41 @@
+"""Ways to hold ratings out, and the questions that they then pose to a model."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.arrays import Floats, Indices, Mask
+from ml.history import History
+from ml.matrix import RatingMatrix
+
+TEST_SHARE = 0.2
+
+
+class Question(NamedTuple):
+    """Given this history, how were these movies rated? When they were rated is not told."""
+
+    history: History
+    movies: Indices
+    stars: Floats
+
+
+def places_in_time(ratings: RatingMatrix, tie_break: Floats) -> Indices:
+    """Number each user's ratings from 0, oldest first. Those with no time count as the oldest."""
+    order = np.argsort(tie_break)
+    order = order[np.argsort(np.fmax(ratings.rated_at, -1)[order], kind="stable")]
+    order = order[np.argsort(ratings.users[order], kind="stable")]
+    places = np.empty(len(ratings), dtype=np.int32)
+    places[order] = np.arange(len(ratings)) - ratings.starts[ratings.users]
+    return places
+
+
+def latest(ratings: RatingMatrix, places: Indices, share: float = TEST_SHARE) -> Mask:
+    """Mark the last `share` of each user's ratings, rounded down."""
+    held_out: Mask = places >= np.ceil((1 - share) * ratings.user_counts)[ratings.users]
+    return held_out
+
+
+def questions(known: RatingMatrix, asked: RatingMatrix) -> list[Question]:
+    """Pose one question for each user with a rating in `asked`."""
+    answers = ((user, asked.history(user)) for user in np.flatnonzero(asked.user_counts))
+    return [Question(known.history(user), answer.movies, answer.stars) for user, answer in answers]

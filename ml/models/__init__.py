@@ -1,0 +1,1 @@
+"""The models. Each holds parameters for movies and none for users."""

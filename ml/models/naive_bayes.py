@@ -1,0 +1,167 @@
+"""One multinomial Naive Bayes classifier for each movie, all fitted at once.
+
+A movie's samples are the users who rated it, its label is whether they liked it, and its features
+are their ratings of other movies. The posteriors are those of scikit-learn's MultinomialNB.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from ml.arrays import Floats, Indices
+from ml.history import History
+from ml.matrix import RatingMatrix
+from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots, gather
+from ml.parallel import in_blocks
+
+# stars: one feature for each movie, counted as often as it got stars.
+# thumbs: two features for each movie, disliked and liked, of which one is counted once.
+Encoding = Literal["stars", "thumbs"]
+FEATURES_PER_MOVIE: dict[Encoding, int] = {"stars": 1, "thumbs": 2}
+
+# A movie's like rate starts as if this many average viewers had rated it.
+PRIOR_RATERS = 5
+
+
+class Settings(NamedTuple):
+    encoding: Encoding
+    alpha: float
+    fit_prior: bool
+
+
+class Features(NamedTuple):
+    """A history as a sparse row of feature counts."""
+
+    columns: Indices
+    counts: Floats
+
+
+def encode(slots: Indices, stars: Floats, encoding: Encoding, like_above: float) -> Features:
+    if encoding == "stars":
+        return Features(slots, stars)
+    return Features(2 * slots + (stars > like_above), np.ones(len(slots)))
+
+
+class Counter:
+    """Counts every feature within each class of many target movies, as one matrix product."""
+
+    def __init__(self, ratings: RatingMatrix, slots: Slots, encoding: Encoding) -> None:
+        ratings = ratings[slots(ratings.movies) < len(slots)]
+        self.per_movie = FEATURES_PER_MOVIE[encoding]
+
+        def matrix(encoding: Encoding) -> sparse.csc_array:
+            row = encode(slots(ratings.movies), ratings.stars, encoding, ratings.like_above)
+            shape = (ratings.user_count, len(slots) * FEATURES_PER_MOVIE[encoding])
+            entries = (row.counts.astype(np.float32), row.columns, ratings.starts)
+            return sparse.csr_array(entries, shape=shape).tocsc()
+
+        self.labels = matrix("thumbs")
+        self.features = self.labels if encoding == "thumbs" else matrix(encoding)
+
+    def count(self, targets: Indices) -> Floats:
+        """Shape (2, features, targets): the counts among those who disliked, then liked."""
+        counts = np.stack(
+            [self.features.T @ self.labels[:, 2 * targets + liked].toarray("C") for liked in (0, 1)]
+        )
+        counts[:, *self._own_features(targets)] = 0
+        return counts
+
+    def log_ratios(self, counts: Floats, targets: Indices, alpha: float) -> Floats:
+        """Shape (features, targets): log P(feature | like) - log P(feature | dislike)."""
+        feature_count = max(counts.shape[1] - self.per_movie, 1)
+        disliked, liked = counts.sum(axis=1, dtype=float) + alpha * feature_count
+        ratios: Floats = counts[1] + alpha
+        ratios /= counts[0] + alpha
+        ratios *= (disliked / liked).astype(np.float32)
+        np.log(ratios, out=ratios)
+        ratios[self._own_features(targets)] = 0
+        return ratios
+
+    def _own_features(self, targets: Indices) -> tuple[Indices, Indices]:
+        """A movie's own rating is its label, so it is no feature of its classifier."""
+        features = targets * self.per_movie + np.arange(self.per_movie)[:, None]
+        return features, np.arange(len(targets))
+
+
+def class_log_odds(likes: Indices, raters: Indices) -> Floats:
+    """The fitted prior. A class with no sample gets half of one, so that the odds stay finite."""
+    odds: Floats = np.maximum(likes, 0.5) / np.maximum(raters - likes, 0.5)
+    return np.log(odds)
+
+
+def smoothed_like_rates(ratings: RatingMatrix) -> Floats:
+    """Each movie's share of likes, pulled toward that of all movies."""
+    return (ratings.like_counts + PRIOR_RATERS * _overall_like_rate(ratings)) / (
+        ratings.movie_counts + PRIOR_RATERS
+    )
+
+
+def _overall_like_rate(ratings: RatingMatrix) -> float:
+    return (int(ratings.liked.sum()) + 1) / (len(ratings) + 2)
+
+
+@dataclass(frozen=True, eq=False)
+class NaiveBayes:
+    signal_names: ClassVar[tuple[str, ...]] = ("movie_like_rate", "evidence_mean", "evidence_total")
+
+    encoding: Encoding
+    like_above: float
+    slots: Slots
+    log_ratios: Floats  # (features, slots + 1), and zero for movies with no slot.
+    rated: Slots  # Every movie with enough raters, whether or not it fits the table.
+    class_prior: Floats  # Log-odds by `rated` slot: where the classifier's own posterior starts.
+    like_rate: Floats  # Log-odds by `rated` slot, smoothed.
+
+    @classmethod
+    def fit(
+        cls, ratings: RatingMatrix, settings: Settings, min_raters: int = MIN_RATERS
+    ) -> "NaiveBayes":
+        slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES, min_raters)
+        counter = Counter(ratings, slots, settings.encoding)
+        feature_count = len(slots) * counter.per_movie
+        table = np.zeros((feature_count + counter.per_movie, len(slots) + 1), dtype=np.float32)
+
+        def fill(block: slice) -> None:
+            targets = np.arange(len(slots))[block]
+            ratios = counter.log_ratios(counter.count(targets), targets, settings.alpha)
+            table[:feature_count, :-1][:, block] = ratios
+
+        in_blocks(fill, len(slots), block_size=128)
+
+        rated = Slots.most_rated(ratings, min_raters=min_raters)
+        rates = np.append(smoothed_like_rates(ratings)[rated.movies], _overall_like_rate(ratings))
+        like_rate = np.log(rates / (1 - rates))
+        fitted = class_log_odds(ratings.like_counts, ratings.movie_counts)[slots.movies]
+        class_prior = like_rate.copy()
+        class_prior[: len(slots)] = fitted if settings.fit_prior else 0
+        return cls(
+            settings.encoding, ratings.like_above, slots, table, rated, class_prior, like_rate
+        )
+
+    def fold_in(self, history: History) -> Features:
+        return encode(self.slots(history.movies), history.stars, self.encoding, self.like_above)
+
+    def evidence(self, features: Features, movies: Indices) -> Floats:
+        """The log-likelihood ratio of like to dislike, for each movie."""
+        return features.counts @ gather(self.log_ratios, features.columns, self.slots(movies))
+
+    def raw_log_odds(self, features: Features, movies: Indices) -> Floats:
+        """The classifier's own posterior, which is far too sure of itself."""
+        log_odds: Floats = self.class_prior[self.rated(movies)] + self.evidence(features, movies)
+        return log_odds
+
+    def signals(self, queries: Sequence[tuple[Features, Indices]]) -> Floats:
+        """Ratings are not independent, so their evidence is scaled down by their number."""
+        movies = np.concatenate([movies for _, movies in queries])
+        evidence = np.concatenate([self.evidence(*query) for query in queries])
+        lengths = np.array([len(features.columns) for features, _ in queries])
+        length = (lengths + 5.0).repeat([len(movies) for _, movies in queries])
+        return np.array([self.like_rate[self.rated(movies)], evidence / length, evidence / length**0.5])
+
+    def influence(self, features: Features, movie: int) -> Floats:
+        column = self.slots(np.array([movie]))
+        pull: Floats = features.counts * gather(self.log_ratios, features.columns, column)[:, 0]
+        return pull

@@ -1,0 +1,43 @@
+"""Which movies get a row of their own in a model's tables."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.arrays import Floats, Indices
+from ml.matrix import RatingMatrix
+
+# A row built from fewer raters would give their histories away to whoever holds the artifact.
+MIN_RATERS = 5
+# Movie-by-movie tables grow with the square of this. The rest are answered from smaller ones.
+MAX_TABLE_MOVIES = 4000
+
+
+@dataclass(frozen=True, eq=False)
+class Slots:
+    """Maps movie indices to table rows. One last row, `len(self)`, stands for every other movie."""
+
+    movies: Indices  # The movie in each slot.
+    of_movie: Indices  # One entry longer than the catalogue, for movies added after training.
+
+    @classmethod
+    def most_rated(
+        cls, ratings: RatingMatrix, limit: int | None = None, min_raters: int = MIN_RATERS
+    ) -> "Slots":
+        counts = ratings.movie_counts
+        movies = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_raters)]
+        movies = movies[:limit]
+        of_movie = np.full(len(counts) + 1, len(movies))
+        of_movie[movies] = np.arange(len(movies))
+        return cls(movies, of_movie)
+
+    def __len__(self) -> int:
+        return len(self.movies)
+
+    def __call__(self, movie_indices: Indices) -> Indices:
+        return self.of_movie.take(movie_indices, mode="clip")
+
+
+def gather(table: Floats, rows: Indices, columns: Indices) -> Floats:
+    """Return table[rows][:, columns] without copying whole rows."""
+    return table.take(rows[:, None] * table.shape[1] + columns)

@@ -1,0 +1,20 @@
+"""Spread array work over the cores. NumPy and SciPy release the interpreter lock for it."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from threadpoolctl import ThreadpoolController
+
+MAX_THREADS = 8
+
+
+def in_blocks(work: Callable[[slice], None], count: int, block_size: int) -> None:
+    """Call `work` on consecutive slices that together cover range(count)."""
+    blocks = [slice(start, start + block_size) for start in range(0, count, block_size)]
+    # BLAS's own threads would only fight these for the same cores.
+    with (
+        ThreadpoolController().limit(limits=1, user_api="blas"),
+        ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool,
+    ):
+        list(pool.map(work, blocks))

@@ -1,0 +1,98 @@
+"""Work out how a table is laid out: where it starts, what separates cells, which column is what."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from ml.errors import DataError
+
+# "::" is swapped for one character before parsing, which keeps pandas on its fast C parser.
+DOUBLE_COLON = "\x1f"
+MOVIELENS_SEPARATORS = (DOUBLE_COLON, "|")
+SEPARATORS = (DOUBLE_COLON, "\t", "|", ";", ",")
+HEADER_SEARCH_LINES = 30
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The columns that one kind of table has."""
+
+    # Each column's accepted headings, best first, in lower case with letters and digits only.
+    headings: Mapping[str, tuple[str, ...]]
+    required: tuple[str, ...]
+    # Columns that must stay as written: "02139" is not 2139.
+    text: tuple[str, ...] = ()
+    # The order in a file with no header; empty if a header is needed.
+    order: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    positions: dict[str, int]
+    lines_above: int = 0  # The header and any title above it.
+    header: list[str] = field(default_factory=list)
+
+    @property
+    def quoted(self) -> bool:
+        """MovieLens's own formats have no quoting, and a title there may start with a quote."""
+        return bool(self.header) or self.separator not in MOVIELENS_SEPARATORS
+
+
+def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
+    for index, line in enumerate(lines):
+        for separator in SEPARATORS:
+            header = [cell.strip() for cell in _split(line, separator)]
+            positions = _match_headings(header, columns)
+            if all(column in positions for column in columns.required):
+                _refuse_repeated_headings(name, header, positions)
+                return Layout(separator, len(header), positions, index + 1, header)
+
+    first = next(line for line in lines if line.strip())
+    for separator in SEPARATORS if columns.order else ():
+        unquoted = separator in MOVIELENS_SEPARATORS
+        cells = first.split(separator) if unquoted else _split(first, separator)
+        if len(cells) >= len(columns.required) and _is_integer(cells[_id_at(columns)]):
+            order = columns.order[: len(cells)]
+            return Layout(separator, len(cells), {column: at for at, column in enumerate(order)})
+
+    shown = first.replace(DOUBLE_COLON, "::")[:80]
+    raise DataError(
+        f"{name}, line {lines.index(first) + 1}: expected a header with the columns "
+        f"{', '.join(columns.required)}, but found {shown!r}."
+    )
+
+
+def _id_at(columns: Columns) -> int:
+    """Where a row with no header has a number, which tells it from an unknown header."""
+    return columns.order.index("movie_id") if "movie_id" in columns.order else 0
+
+
+def _is_integer(cell: str) -> bool:
+    return re.fullmatch(r"\s*-?\d+(\.0*)?\s*", cell) is not None
+
+
+def _split(line: str, separator: str) -> list[str]:
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"[^a-z0-9]", "", heading.lower())
+
+
+def _match_headings(header: list[str], columns: Columns) -> dict[str, int]:
+    plain = [_plain(heading) for heading in header]
+    positions = {}
+    for column, accepted in columns.headings.items():
+        if heading := next((heading for heading in accepted if heading in plain), None):
+            positions[column] = plain.index(heading)
+    return positions
+
+
+def _refuse_repeated_headings(name: str, header: list[str], positions: dict[str, int]) -> None:
+    plain = [_plain(heading) for heading in header]
+    for position in positions.values():
+        if plain.count(plain[position]) > 1:
+            raise DataError(f"{name} has two columns called {header[position]!r}. Remove one.")

@@ -1,0 +1,68 @@
+"""Read a table of user, movie, rating and optional time."""
+
+import numpy as np
+import pandas as pd
+
+from ml.arrays import Floats
+from ml.records import HIGHEST_RATING, LOWEST_RATING, user_id_problem
+from ml.sources.layout import Columns
+from ml.sources.table import Table
+from ml.sources.times import read_times
+
+USER_HEADINGS = ("userid", "user", "uid", "customerid", "memberid", "viewerid", "username")
+MOVIE_HEADINGS = ("movieid", "itemid", "filmid", "movie", "item", "film", "iid")
+TIME_HEADINGS = (
+    "ratedat", "timestamp", "tstamp", "ts", "unixtimestamp", "datetime", "daterated", "ratingdate",
+    "date", "time", "updatedat", "createdat",
+)  # fmt: skip
+
+RATINGS = Columns(
+    headings={
+        "user_id": USER_HEADINGS,
+        "movie_id": MOVIE_HEADINGS,
+        "rating": ("rating", "ratings", "stars", "score"),
+        "rated_at": TIME_HEADINGS,
+    },
+    required=("user_id", "movie_id", "rating"),
+    text=("user_id",),
+    order=("user_id", "movie_id", "rating", "rated_at"),
+)
+
+
+def read_ratings(table: Table, scale: int) -> pd.DataFrame:
+    """Return the rows in file order, keeping the later of two ratings of one movie by one user."""
+    users, movie_ids = read_user_ids(table), table.integers("movie_id")
+    stars, times = read_stars(table, scale), read_times(table, "rated_at")
+    ratings = pd.DataFrame(
+        {"user_id": users, "movie_id": movie_ids, "rating": stars, "rated_at": times}, copy=False
+    )
+    movie_codes, distinct_movies = pd.factorize(movie_ids)
+    pairs = users.codes.astype(np.int64) * len(distinct_movies) + movie_codes
+    if np.diff(np.sort(pairs)).all():
+        return ratings
+    oldest_first = np.argsort(np.nan_to_num(times, nan=-1), kind="stable")
+    outdated = pd.Series(pairs[oldest_first]).duplicated(keep="last").to_numpy()
+    return ratings.drop(oldest_first[outdated]).reset_index(drop=True)
+
+
+def read_user_ids(table: Table) -> pd.Categorical:
+    written = pd.Categorical(table.cells("user_id"))
+    table.refuse(written.codes < 0, "user_id", "is empty")
+    user_ids = [user_id.strip() for user_id in written.categories]
+    for code, user_id in enumerate(user_ids):
+        if problem := user_id_problem(user_id):
+            table.refuse(written.codes == code, "user_id", problem)
+    merged = pd.Categorical(user_ids)  # " 7" and "7" are one user.
+    return pd.Categorical.from_codes(merged.codes[written.codes], merged.categories)
+
+
+def read_stars(table: Table, scale: int, *, required: bool = True) -> Floats:
+    values = table.numbers("rating", required=required)
+    if scale == 10:
+        table.refuse((values < 0) | (values > 10), "rating", "is not from 0 to 10")
+        return np.maximum(values / 2, LOWEST_RATING)
+    problem = f"is not from {LOWEST_RATING} to {HIGHEST_RATING:g}"
+    if (values > HIGHEST_RATING).any() and not (values > 10).any():
+        problem += ". If the ratings are out of 10, import them with --scale 10"
+    table.refuse((values < LOWEST_RATING) | (values > HIGHEST_RATING), "rating", problem)
+    return values

@@ -1,0 +1,79 @@
+"""Put a source's files together as one Dataset."""
+
+import os
+from pathlib import Path
+
+from ml.dataset import Dataset
+from ml.errors import DataError
+from ml.records import Movie, User
+from ml.sources.files import Source, open_source
+from ml.sources.layout import Columns
+from ml.sources.movies import LINKS, MOVIES, U_ITEM, read_movies
+from ml.sources.ratings import RATINGS, read_ratings
+from ml.sources.table import Table
+from ml.sources.users import U_USER, USERS, read_users
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    *,
+    movies: str | os.PathLike[str] | None = None,
+    scale: int = 5,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a MovieLens folder or zip, or any table of user, movie, rating and optional time.
+
+    `movies` names a catalogue, `scale` is 5 or 10, and `encoding` names a code page other than
+    UTF-8, UTF-16 and Windows-1252. Raises DataError, naming the file and line, on bad input.
+    """
+    source = open_source(Path(path), Path(movies) if movies else None)
+    return parse_source(source, scale, encoding)
+
+
+def parse_source(source: Source, scale: int = 5, encoding: str | None = None) -> Dataset:
+    if scale not in (5, 10):
+        raise DataError(f"The scale must be 5 or 10, not {scale}.")
+    tables = {"ratings": Table(source.ratings, RATINGS, encoding)}
+    for role, file in source.companions.items():
+        tables[role] = Table(file, _columns(role, file.name), encoding)
+
+    ratings = read_ratings(tables["ratings"], scale)
+    movies = read_movies(tables["movies"], tables.get("links")) if "movies" in tables else []
+    users = read_users(tables["users"]) if "users" in tables else []
+    if ratings.empty and not movies:
+        raise DataError(f"{source.ratings.name} has no ratings.")
+
+    unlisted_movies = set(ratings["movie_id"].unique().tolist()) - {m.movie_id for m in movies}
+    unlisted_users = set(ratings["user_id"].cat.categories) - {user.user_id for user in users}
+    for role, unlisted in (("movies", unlisted_movies), ("users", unlisted_users)):
+        if source.edition and role in tables and unlisted:
+            raise DataError(
+                f"{tables[role].name} is cut off or from another edition: it lacks "
+                f"{len(unlisted):,} of the {role} of {source.edition}."
+            )
+    movies += [Movie.placeholder(movie_id) for movie_id in sorted(unlisted_movies)]
+    users += [User(user_id) for user_id in sorted(unlisted_users)]
+
+    counts = {
+        "Repeated ratings merged, keeping the later": len(tables["ratings"]) - len(ratings),
+        "Rated movies in no catalogue, given placeholder titles": len(unlisted_movies),
+        "Listed users with no ratings": len(users) - len(ratings["user_id"].cat.categories),
+        "Ratings with no time": int(ratings["rated_at"].isna().sum()),
+    }
+    files = ", ".join(f"{Path(table.name).name} ({table.encoding})" for table in tables.values())
+    notes = [f"Read {files}", *(f"{what}: {count:,}" for what, count in counts.items() if count)]
+    return Dataset(
+        source.name,
+        ratings,
+        movies,
+        users,
+        source.fingerprint,
+        reference=source.edition is not None,
+        notes=tuple(notes),
+    )
+
+
+def _columns(role: str, file_name: str) -> Columns:
+    ml_100k = {".item": U_ITEM, ".user": U_USER}
+    usual = {"movies": MOVIES, "users": USERS, "links": LINKS}
+    return ml_100k.get(Path(file_name).suffix.lower(), usual[role])

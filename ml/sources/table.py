@@ -1,0 +1,229 @@
+"""The one path from a file's bytes to checked columns, with errors that name the line."""
+
+import csv
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from typing import NoReturn
+
+import charset_normalizer
+import numpy as np
+import pandas as pd
+
+from ml.arrays import Floats, Indices, Mask
+from ml.errors import DataError, TooLargeError
+from ml.records import MAX_MOVIE_ID
+from ml.sources.files import File
+from ml.sources.layout import DOUBLE_COLON, HEADER_SEARCH_LINES, Columns, find_layout
+
+MAX_ROWS = 50_000_000
+MAX_LINE_BYTES = 65_536
+
+
+class Table:
+    """A parsed file. Columns that pandas could read as numbers are never turned back into text."""
+
+    def __init__(
+        self, file: File, columns: Columns, encoding: str | None = None, max_rows: int = MAX_ROWS
+    ) -> None:
+        self.name = file.name
+        self._bytes, self.encoding = _as_utf8(file, encoding)
+        self._check_limits(max_rows)
+        head = self._bytes[: HEADER_SEARCH_LINES * MAX_LINE_BYTES].lstrip(b"\n")
+        if b"::" in head.partition(b"\n")[0]:
+            self._bytes = self._bytes.replace(b"::", DOUBLE_COLON.encode())
+        top = self._bytes[: HEADER_SEARCH_LINES * MAX_LINE_BYTES].decode(errors="ignore")
+        lines = top.split("\n", HEADER_SEARCH_LINES)[:HEADER_SEARCH_LINES]
+        if not any(line.strip() for line in lines):
+            raise DataError(f"{self.name} is empty.")
+        self.layout = find_layout(self.name, lines, columns)
+        self._frame = self._parse(columns)
+        self._drop_empty_rows()
+        self._check_row_widths()
+
+    def __len__(self) -> int:
+        return len(self._frame)
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.layout.positions
+
+    @property
+    def ends_mid_line(self) -> bool:
+        """Whether the last line has no line end: harmless, unless the file was cut off there."""
+        return not self._bytes.endswith(b"\n")
+
+    def mentions(self, text: bytes) -> bool:
+        return text in self._bytes
+
+    def cells(self, column: str) -> pd.Series:
+        """Return the column as it was parsed: numbers or text."""
+        if column not in self:
+            return pd.Series(np.nan, index=self._frame.index)
+        return self._frame[self.layout.positions[column]]
+
+    def text(self, column: str) -> pd.Series:
+        """Return the cells without the spaces round them; an empty or absent one is ""."""
+        return _stripped(self.cells(column))
+
+    def numbers(self, column: str, *, required: bool = True) -> Floats:
+        """Return the column as floats, with NaN for an empty cell unless one is `required`."""
+        cells = self.cells(column)
+        if cells.dtype.kind not in "iuf":
+            text = self.text(column)
+            # "3,5" is a decimal comma. "1,193" could be either, and is refused below.
+            points = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
+            cells = pd.to_numeric(points, errors="coerce")
+            self.refuse(cells.isna() & (text != ""), column, "is not a number")
+        values: Floats = cells.to_numpy(dtype=np.float64)
+        self.refuse(np.isinf(values), column, "is not a number")
+        if required:
+            self.refuse(np.isnan(values), column, "is empty")
+        return values
+
+    def integers(self, column: str) -> Indices:
+        values = self.numbers(column)
+        self.refuse(values != np.floor(values), column, "is not a whole number")
+        self.refuse(np.abs(values) > MAX_MOVIE_ID, column, "is too large")
+        return values.astype(np.int64)
+
+    def optional_integers(self, column: str, highest: int) -> list[int | None]:
+        values = self.numbers(column, required=False)
+        unfit = (values < 0) | (values > highest) | (values > np.floor(values))
+        self.refuse(unfit, column, f"is not a whole number from 0 to {highest}")
+        return [None if np.isnan(value) else int(value) for value in values]
+
+    def refuse(self, rows: Mask | pd.Series, column: str, problem: str) -> None:
+        """Fail on the first of these rows, if there is any."""
+        if rows.any():
+            self.fail(int(np.argmax(rows)), column, problem)
+
+    def fail(self, row: int, column: str, problem: str) -> NoReturn:
+        position = self.layout.positions[column]
+        record = self._frame.index[row]
+        line, cells = next(found for at, found in enumerate(self._records()) if at == record)
+        heading = self.layout.header[position] if self.layout.header else column
+        value = cells[position].strip()[:60]
+        shown = f" {value!r}" if value else ""
+        raise DataError(f"{self.name}, line {line}: {heading}{shown} {problem}.")
+
+    def _check_limits(self, max_rows: int) -> None:
+        if self._bytes.count(b"\n") > max_rows:
+            raise TooLargeError(f"{self.name} has more than {max_rows:,} lines, the limit.")
+        start = 0
+        while len(self._bytes) - start > MAX_LINE_BYTES:
+            end = self._bytes.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)
+            if end < 0:
+                raise TooLargeError(
+                    f"{self.name}, line {self._line_at(start)}: longer than the limit of "
+                    f"{MAX_LINE_BYTES:,} bytes."
+                )
+            start = end + 1
+        if (null := self._bytes.find(b"\0")) >= 0:
+            raise DataError(
+                f"{self.name}, line {self._line_at(null)}: binary data where text should be."
+            )
+
+    def _line_at(self, offset: int) -> int:
+        return self._bytes.count(b"\n", 0, offset) + 1
+
+    def _body(self) -> io.BytesIO:
+        stream = io.BytesIO(self._bytes)
+        for _ in range(self.layout.lines_above):
+            stream.readline()
+        return stream
+
+    def _parse(self, columns: Columns) -> pd.DataFrame:
+        layout = self.layout
+        try:
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                frame = pd.read_csv(
+                    self._body(),
+                    sep=layout.separator,
+                    names=range(layout.width + 1),  # The spare column catches a cell too many.
+                    dtype={layout.positions[c]: str for c in columns.text if c in self},
+                    quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,  # Keeps the index in step with `_records`.
+                    keep_default_na=False,  # "NA" and "null" are fine user ids.
+                    na_values=[""],
+                )
+        except (pd.errors.ParserError, TypeError):
+            frame = None
+        if frame is None or not isinstance(frame.index, pd.RangeIndex):
+            frame = self._parse_slowly()
+        return frame
+
+    def _parse_slowly(self) -> pd.DataFrame:
+        """Read what pandas gave up on, so as to name the line at fault or prove there is none."""
+        rows = [[cell or None for cell in cells] for _, cells in self._checked_records()]
+        return pd.DataFrame(rows, dtype=object).reindex(columns=range(self.layout.width + 1))
+
+    def _drop_empty_rows(self) -> None:
+        frame = self._frame
+        # Numbers are far quicker to check than text, and rule out nearly every row.
+        suspects = frame[frame.select_dtypes("number").isna().all(axis=1)]
+        blank = np.logical_and.reduce([_stripped(suspects[column]) == "" for column in frame])
+        if blank.any():
+            self._frame = frame.drop(suspects.index[blank])
+
+    def _check_row_widths(self) -> None:
+        # pandas pads a short row, so only a second look tells it from an empty last cell.
+        last, spare = self._frame[self.layout.width - 1], self._frame[self.layout.width]
+        if last.isna().any() or spare.notna().any():
+            for _ in self._checked_records():
+                pass
+
+    def _checked_records(self) -> Iterator[tuple[int, list[str]]]:
+        width, needed = self.layout.width, max(self.layout.positions.values()) + 1
+        for line, cells in self._records():
+            if "".join(cells[width:]).strip() or (len(cells) < needed and "".join(cells).strip()):
+                cause = "is cut off" if len(cells) < needed else "has a stray separator"
+                raise DataError(
+                    f"{self.name}, line {line}: expected {width} cells but found {len(cells)}; "
+                    f"the line {cause}."
+                )
+            yield line, cells
+
+    def _records(self) -> Iterator[tuple[int, list[str]]]:
+        """Yield each row's cells and the line where it starts; a quoted cell can span lines."""
+        reader = csv.reader(
+            io.TextIOWrapper(self._body(), encoding="utf-8"),
+            delimiter=self.layout.separator,
+            quoting=csv.QUOTE_MINIMAL if self.layout.quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = self.layout.lines_above + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self.layout.lines_above + reader.line_num + 1
+        except csv.Error as error:
+            raise DataError(f"{self.name}, line {line}: a quote is not closed.") from error
+
+
+def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
+    """Return the text as UTF-8 with plain line ends, and the name of the encoding it came in."""
+    if encoding:
+        try:
+            text = file.content.decode(encoding)
+        except (LookupError, UnicodeError) as error:
+            raise DataError(f"Cannot read {file.name} as {encoding}: {error}.") from error
+    else:
+        match = charset_normalizer.from_bytes(
+            file.content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        ).best()
+        if match is None:
+            raise DataError(
+                f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV, "
+                "or name its code page with --encoding."
+            )
+        text, encoding = str(match), match.encoding
+    if "\r" in text:
+        text = re.sub(r"\r+\n|\r", "\n", text)
+    return text.removeprefix("\ufeff").encode(), encoding
+
+
+def _stripped(cells: pd.Series) -> pd.Series:
+    return cells.astype(object).fillna("").astype(str).str.strip()

@@ -1,0 +1,45 @@
+"""Read what is known about users: users.dat, u.user or users.csv."""
+
+from dataclasses import replace
+
+from ml.records import OCCUPATIONS, User
+from ml.sources.layout import Columns
+from ml.sources.ratings import USER_HEADINGS, read_user_ids
+from ml.sources.table import Table
+
+USERS = Columns(
+    headings={
+        "user_id": (*USER_HEADINGS, "id"),
+        "gender": ("gender", "sex"),
+        "age": ("age",),
+        "occupation": ("occupation",),
+        "zip_code": ("zipcode", "zip", "postcode"),
+    },
+    required=("user_id",),
+    text=("user_id", "gender", "occupation", "zip_code"),
+    order=("user_id", "gender", "age", "occupation", "zip_code"),
+)
+U_USER = replace(USERS, order=("user_id", "age", "gender", "occupation", "zip_code"))
+
+_OCCUPATION_OF_CODE = {str(code): name for code, name in enumerate(OCCUPATIONS)}
+
+
+def read_users(table: Table) -> list[User]:
+    user_ids = read_user_ids(table)
+    occupations = table.text("occupation")
+    if not table.layout.header:
+        occupations = occupations.replace(_OCCUPATION_OF_CODE)
+    rows = zip(
+        user_ids,
+        table.text("gender"),
+        table.optional_integers("age", 150),
+        occupations,
+        table.text("zip_code"),
+        strict=True,
+    )
+    users: dict[str, User] = {}
+    for row, (user_id, gender, age, occupation, zip_code) in enumerate(rows):
+        user = User(user_id, gender or None, age, occupation or None, zip_code or None)
+        if users.setdefault(user_id, user) != user:
+            table.fail(row, "user_id", "is listed twice")
+    return list(users.values())
