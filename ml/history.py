@@ -37,4 +37,6 @@ class History:
         ordered = np.sort(age)
         first, last = ordered.searchsorted(age), ordered.searchsorted(age, side="right")
         rate = np.log(decays)[:, None]
-        return (np.exp(rate * first) - np.exp(rate * last)) / ((last - first) * (1 - decays)[:, None])
+        return (np.exp(rate * first) - np.exp(rate * last)) / (
+            (last - first) * (1 - decays)[:, None]
+        )

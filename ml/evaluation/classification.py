@@ -64,7 +64,9 @@ def curves(liked: Mask, probability: Floats) -> dict[str, Any]:
         tn, fp, fn, tp = confusion_matrix(liked, probability >= threshold).values()
         point = {"threshold": threshold}
         recall = _ratio(tp, tp + fn)
-        roc.append(point | {"false_positive_rate": _ratio(fp, fp + tn), "true_positive_rate": recall})
+        roc.append(
+            point | {"false_positive_rate": _ratio(fp, fp + tn), "true_positive_rate": recall}
+        )
         precision_recall.append(point | {"precision": _ratio(tp, tp + fp), "recall": recall})
     return {
         "roc": roc,

@@ -37,5 +37,6 @@ def latest(ratings: RatingMatrix, places: Indices, share: float = TEST_SHARE) ->
 
 def questions(known: RatingMatrix, asked: RatingMatrix) -> list[Question]:
     """Pose one question for each user with a rating in `asked`."""
-    answers = ((user, asked.history(user)) for user in np.flatnonzero(asked.user_counts))
+    users = np.flatnonzero(asked.user_counts).tolist()
+    answers = ((user, asked.history(user)) for user in users)
     return [Question(known.history(user), answer.movies, answer.stars) for user, answer in answers]

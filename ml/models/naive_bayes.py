@@ -39,6 +39,11 @@ class Features(NamedTuple):
     counts: Floats
 
 
+class Folded(NamedTuple):
+    features: Features
+    usable: int  # How many of the ratings are of movies that have a slot.
+
+
 def encode(slots: Indices, stars: Floats, encoding: Encoding, like_above: float) -> Features:
     if encoding == "stars":
         return Features(slots, stars)
@@ -141,27 +146,31 @@ class NaiveBayes:
             settings.encoding, ratings.like_above, slots, table, rated, class_prior, like_rate
         )
 
-    def fold_in(self, history: History) -> Features:
-        return encode(self.slots(history.movies), history.stars, self.encoding, self.like_above)
+    def fold_in(self, history: History) -> Folded:
+        slots = self.slots(history.movies)
+        features = encode(slots, history.stars, self.encoding, self.like_above)
+        return Folded(features, int(np.count_nonzero(slots < len(self.slots))))
 
-    def evidence(self, features: Features, movies: Indices) -> Floats:
+    def evidence(self, viewer: Folded, movies: Indices) -> Floats:
         """The log-likelihood ratio of like to dislike, for each movie."""
-        return features.counts @ gather(self.log_ratios, features.columns, self.slots(movies))
+        columns, counts = viewer.features
+        return counts @ gather(self.log_ratios, columns, self.slots(movies))
 
-    def raw_log_odds(self, features: Features, movies: Indices) -> Floats:
+    def raw_log_odds(self, viewer: Folded, movies: Indices) -> Floats:
         """The classifier's own posterior, which is far too sure of itself."""
-        log_odds: Floats = self.class_prior[self.rated(movies)] + self.evidence(features, movies)
+        log_odds: Floats = self.class_prior[self.rated(movies)] + self.evidence(viewer, movies)
         return log_odds
 
-    def signals(self, queries: Sequence[tuple[Features, Indices]]) -> Floats:
-        """Ratings are not independent, so their evidence is scaled down by their number."""
+    def signals(self, queries: Sequence[tuple[Folded, Indices]]) -> Floats:
         movies = np.concatenate([movies for _, movies in queries])
         evidence = np.concatenate([self.evidence(*query) for query in queries])
-        lengths = np.array([len(features.columns) for features, _ in queries])
-        length = (lengths + 5.0).repeat([len(movies) for _, movies in queries])
-        return np.array([self.like_rate[self.rated(movies)], evidence / length, evidence / length**0.5])
+        # Ratings are not independent, so their evidence is scaled down by their number.
+        lengths = np.array([viewer.usable + 5.0 for viewer, _ in queries])
+        length = lengths.repeat([len(movies) for _, movies in queries])
+        like_rate = self.like_rate[self.rated(movies)]
+        return np.array([like_rate, evidence / length, evidence / length**0.5])
 
-    def influence(self, features: Features, movie: int) -> Floats:
-        column = self.slots(np.array([movie]))
-        pull: Floats = features.counts * gather(self.log_ratios, features.columns, column)[:, 0]
+    def influence(self, viewer: Folded, movie: int) -> Floats:
+        columns, counts = viewer.features
+        pull: Floats = counts * self.log_ratios[columns, self.slots(np.array([movie]))]
         return pull

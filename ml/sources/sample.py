@@ -54,7 +54,9 @@ def sample_dataset(viewers: int = 1500, seed: int = 0) -> Dataset:
     place = np.argsort(np.argsort(-draw))
     watched = np.clip(rng.lognormal(3.7, 0.5, (viewers, 1)), 12, 150)
     viewer, movie = np.nonzero(place < watched)
-    days = rng.integers(0, 1000, viewers)[viewer] + place[viewer, movie] + rng.random(len(movie)) * 30
+    days = (
+        rng.integers(0, 1000, viewers)[viewer] + place[viewer, movie] + rng.random(len(movie)) * 30
+    )
 
     user_ids = [str(number) for number in range(1, viewers + 1)]
     ratings = pd.DataFrame(

@@ -1,0 +1,152 @@
+"""A model on disk: a folder of .npy arrays and a JSON manifest. Opening one runs no code."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from collections.abc import Callable
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ml.catalogue import Catalogue
+from ml.errors import ArtifactError
+from ml.models.base import Classifier
+from ml.models.layer import Layer
+from ml.models.naive_bayes import NaiveBayes
+from ml.models.slots import Slots
+from ml.records import Movie
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+# The only classes that a manifest can name. Their names and fields are part of the format.
+PARTS = {part.__name__: part for part in (Classifier, Layer, NaiveBayes, Slots)}
+
+
+def write(folder: Path, contents: dict[str, Any]) -> None:
+    if folder.exists():
+        raise ArtifactError(f"{folder} already exists. Save the model under a new name.")
+    draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.draft")
+    try:
+        draft.mkdir(parents=True)
+        writer = _Writer(draft)
+        body = {"model": writer.describe(contents, ()), "files": writer.checksums}
+        manifest = {"format": FORMAT_VERSION, "sha256": _digest(body), **body}
+        write_durably(draft / MANIFEST, lambda file: file.write(json.dumps(manifest).encode()))
+        sync_folder(draft)
+        draft.rename(folder)
+        sync_folder(folder.parent)
+    except OSError as error:
+        raise ArtifactError(f"Cannot save the model to {folder}: {error}.") from error
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def read(folder: Path) -> dict[str, Any]:
+    manifest = read_manifest(folder)
+    arrays = {name: _read_array(folder / name, sum_) for name, sum_ in manifest["files"].items()}
+
+    def rebuild(node: Any) -> Any:
+        match node:
+            case {"$array": name}:
+                return arrays[name]
+            case {"$movies": rows}:
+                return Catalogue(Movie(**row | {"genres": tuple(row["genres"])}) for row in rows)
+            case {"$part": name, **rest}:
+                return PARTS[name](**rebuild(rest))
+            case dict():
+                return {key: rebuild(value) for key, value in node.items()}
+        return node
+
+    contents: dict[str, Any] = rebuild(manifest["model"])
+    return contents
+
+
+def read_manifest(folder: Path) -> dict[str, Any]:
+    path = folder / MANIFEST
+    try:
+        manifest: dict[str, Any] = json.loads(path.read_bytes())
+        if manifest["format"] > FORMAT_VERSION:
+            raise ArtifactError(f"{folder} is from a newer release of Matinee. Upgrade to use it.")
+        sound = manifest["sha256"] == _digest({key: manifest[key] for key in ("model", "files")})
+    except OSError as error:
+        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+    except (ValueError, KeyError, TypeError):
+        sound = False
+    if not sound:
+        raise ArtifactError(f"{path} is cut off or corrupt.")
+    return manifest
+
+
+def write_durably(path: Path, fill: Callable[[IO[bytes]], object]) -> None:
+    with path.open("wb") as file:
+        fill(file)
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def sync_folder(folder: Path) -> None:
+    """Make new names in a folder survive a power cut. Windows has no such call."""
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+class _Writer:
+    """Turns a model into JSON, writing each array to a file of its own as it is met."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.checksums: dict[str, str] = {}
+        self._file_of: dict[int, str] = {}  # Parts share arrays, which are written once.
+
+    def describe(self, value: Any, path: tuple[str, ...]) -> Any:
+        if isinstance(value, np.ndarray):
+            return {"$array": self._file_of.get(id(value)) or self._write(value, path)}
+        if isinstance(value, Catalogue):
+            return {"$movies": [asdict(movie) for movie in value.movies]}
+        if type(value) in PARTS.values():
+            members = {field.name: getattr(value, field.name) for field in fields(value)}
+            return {"$part": type(value).__name__} | self.describe(members, path)
+        if isinstance(value, dict):
+            return {key: self.describe(item, (*path, key)) for key, item in value.items()}
+        return value
+
+    def _write(self, array: np.ndarray, path: tuple[str, ...]) -> str:
+        name = self._file_of[id(array)] = ".".join((*path, "npy"))
+        array = np.ascontiguousarray(array)
+
+        def fill(file: IO[bytes]) -> None:
+            # Unlike np.save, a plain write says "No space left on device" when that is the cause.
+            header = np.lib.format.header_data_from_array_1_0(array)
+            np.lib.format.write_array_header_1_0(file, header)
+            file.write(array.data)
+
+        write_durably(self.folder / name, fill)
+        self.checksums[name] = _file_digest(self.folder / name)
+        return name
+
+
+def _read_array(path: Path, checksum: str) -> np.ndarray:
+    try:
+        if _file_digest(path) != checksum:
+            raise ArtifactError(f"{path} is cut off or corrupt.")
+        # Mapped, so that workers share one copy; a plain view indexes faster than np.memmap.
+        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    except OSError as error:
+        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _digest(body: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(body, allow_nan=False).encode()).hexdigest()

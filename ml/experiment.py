@@ -1,0 +1,54 @@
+"""The whole single-movie experiment, as a report with the same keys as a model's."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from ml.dataset import Dataset
+from ml.evaluation import report
+from ml.evaluation.single_movie import RANDOM_STATE, SingleMovie
+from ml.evaluation.splits import TEST_SHARE
+from ml.matrix import RatingMatrix
+from ml.progress import Progress, quiet
+
+
+def run_single_movie(
+    dataset: Dataset,
+    movie_id: int,
+    *,
+    like_above: float = 3,
+    seed: int = 0,
+    progress: Progress = quiet,
+) -> dict[str, Any]:
+    ratings = RatingMatrix.of(dataset, like_above)
+    experiment = SingleMovie(ratings, int(ratings.catalogue.indices([movie_id])[0]))
+    liked = experiment.liked[experiment.test]
+    like_rate = np.full(len(liked), experiment.liked[experiment.training].mean())
+
+    progress("Cross-validating the textbook model", 0.05)
+    grid = experiment.cross_validate(np.arange(len(experiment.liked)))
+    refit = experiment.refit()
+    return {
+        "model_version": None,
+        "trained_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "dataset": report.describe(dataset),
+        "like_above": like_above,
+        "protocol": {
+            "split": "single_movie",
+            "description": (
+                f"A random {TEST_SHARE:.0%} of the users who rated {experiment.movie.title} "
+                "are held out."
+            ),
+            "training_ratings": len(experiment.training),
+            "test_ratings": len(liked),
+            "test_users": len(liked),
+            "threshold": 0.5,
+            "seed": RANDOM_STATE,
+        },
+        "models": {"naive_bayes": experiment.measure(alpha=1, fit_prior=True)},
+        "baselines": report.baselines(liked, like_rate),
+        "cross_validation": grid,
+        "single_movie": experiment.summary() | {"refit": refit},
+        "ranking": None,
+    }

@@ -1,0 +1,42 @@
+"""Narrow a catalogue down by genre, year and id."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.arrays import Mask
+from ml.catalogue import Catalogue
+from ml.errors import DataError
+
+
+@dataclass(frozen=True)
+class Filters:
+    genres: Collection[str] = ()  # A movie needs any one of them.
+    year_from: int | None = None
+    year_to: int | None = None
+    among: Collection[int] | None = None
+    exclude: Collection[int] = ()  # Ids that the catalogue lacks are passed over.
+
+    def mask(self, catalogue: Catalogue) -> Mask:
+        """Mark the movies that pass. One with no year fails any filter on years."""
+        passes = np.full(len(catalogue), not self.genres)
+        for genre in self.genres:
+            passes[_members(catalogue, genre)] = True
+        if self.year_from is not None:
+            passes &= catalogue.years >= self.year_from
+        if self.year_to is not None:
+            passes &= catalogue.years <= self.year_to
+        if self.among is not None:
+            passes &= np.isin(catalogue.ids, list(self.among))
+        if self.exclude:
+            passes &= ~np.isin(catalogue.ids, list(self.exclude))
+        return passes
+
+
+def _members(catalogue: Catalogue, genre: str) -> Mask:
+    spellings = [known for known in catalogue.by_genre if known.casefold() == genre.casefold()]
+    if not spellings:
+        known = ", ".join(catalogue.by_genre) or "none"
+        raise DataError(f"There is no genre {genre!r}. The genres are: {known}.")
+    return np.concatenate([catalogue.by_genre[spelling] for spelling in spellings])

@@ -1,0 +1,105 @@
+"""From a data set to a model with its report."""
+
+import secrets
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from ml.dataset import Dataset
+from ml.errors import DataError, TooFewRatingsError
+from ml.evaluation import report
+from ml.evaluation.cross_validation import cross_validate
+from ml.evaluation.single_movie import SingleMovie
+from ml.evaluation.splits import TEST_SHARE, latest, places_in_time
+from ml.fitting import fit_classifiers
+from ml.matrix import RatingMatrix
+from ml.model import Model
+from ml.progress import Progress, quiet
+from ml.records import HIGHEST_RATING, LOWEST_RATING
+
+MIN_USERS, MIN_RATINGS_EACH, MIN_OF_EACH_CLASS = 10, 6, 10
+MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
+
+
+def train(
+    dataset: Dataset, *, like_above: float = 3, seed: int = 0, progress: Progress = quiet
+) -> Model:
+    """Cross-validate, fit and evaluate without each user's latest ratings; then fit on all."""
+    ratings = RatingMatrix.of(dataset, like_above)
+    _check_enough(ratings)
+    rng = np.random.default_rng(seed)
+    held_out = latest(ratings, places_in_time(ratings, rng.random(len(ratings))))
+    candidates = np.unique(ratings.users[held_out])
+    held_out &= np.isin(ratings.users, rng.permutation(candidates)[:MAX_TEST_USERS])
+    training, test = ratings[~held_out], ratings[held_out]
+
+    progress("Cross-validating Naive Bayes", 0.05)
+    settings, grid = cross_validate(training, seed)
+    progress("Fitting on the training ratings", 0.15)
+    fit = fit_classifiers(training, settings, seed)
+    progress("Evaluating on held-out ratings", 0.6)
+    measured = report.measure(fit, training, test)
+    progress("Fitting on all ratings", 0.8)
+    fit = fit.refit(ratings)
+
+    now = datetime.now(UTC)
+    version = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    return Model(
+        version=version,
+        data_fingerprint=dataset.fingerprint,
+        settings={"like_above": like_above, "seed": seed},
+        report={
+            "model_version": version,
+            "trained_at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
+            "dataset": report.describe(dataset),
+            "like_above": like_above,
+            "protocol": _protocol(training, test, seed),
+            **measured,
+            "cross_validation": grid,
+            "single_movie": _most_rated_movie(ratings),
+            "ranking": None,
+        },
+        catalogue=ratings.catalogue,
+        rating_counts=ratings.movie_counts,
+        classifiers=fit.classifiers,
+    )
+
+
+def _check_enough(ratings: RatingMatrix) -> None:
+    if not LOWEST_RATING <= ratings.like_above < HIGHEST_RATING:
+        raise DataError(f"like_above must be from {LOWEST_RATING} to below {HIGHEST_RATING:g}.")
+    users = int(np.count_nonzero(ratings.user_counts >= MIN_RATINGS_EACH))
+    likes = int(ratings.liked.sum())
+    dislikes = len(ratings) - likes
+    if users < MIN_USERS or min(likes, dislikes) < MIN_OF_EACH_CLASS:
+        raise TooFewRatingsError(
+            f"Training needs {MIN_USERS} users with {MIN_RATINGS_EACH} or more ratings each, "
+            f"{MIN_OF_EACH_CLASS} likes (above {ratings.like_above:g}) and {MIN_OF_EACH_CLASS} "
+            f"dislikes. There are {users} such users, {likes} likes and {dislikes} dislikes."
+        )
+
+
+def _protocol(training: RatingMatrix, test: RatingMatrix, seed: int) -> dict[str, Any]:
+    dated = not np.isnan(test.rated_at).all()
+    return {
+        "split": "next" if dated else "random",
+        "description": (
+            f"The latest {TEST_SHARE:.0%} of each user's ratings are held out."
+            if dated
+            else f"The ratings have no times, so a random {TEST_SHARE:.0%} of each user's "
+            "are held out."
+        ),
+        "training_ratings": len(training),
+        "test_ratings": len(test),
+        "test_users": int(np.count_nonzero(test.user_counts)),
+        "threshold": 0.5,
+        "seed": seed,
+    }
+
+
+def _most_rated_movie(ratings: RatingMatrix) -> dict[str, Any] | None:
+    try:
+        return SingleMovie(ratings, int(ratings.movie_counts.argmax())).summary()
+    except TooFewRatingsError:
+        return None

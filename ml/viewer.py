@@ -1,0 +1,58 @@
+"""A history, together with what the models have worked out from it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
+
+import numpy as np
+
+from ml.catalogue import Catalogue
+from ml.errors import DataError
+from ml.history import History
+from ml.records import HIGHEST_RATING, LOWEST_RATING
+
+# {movie_id: rating}, or rows of (movie_id, rating) or (movie_id, rating, rated_at).
+Ratings = Mapping[int, float] | Iterable[tuple[Any, ...]]
+
+
+class FoldsIn(Protocol):
+    def fold_in(self, history: History) -> Any: ...
+
+
+class Viewer:
+    """Keep one to ask many questions about the same history: each model folds it in only once."""
+
+    __slots__ = ("_folded", "history")
+
+    def __init__(self, history: History) -> None:
+        """`history` is sorted by movie index."""
+        self.history = history
+        self._folded: dict[FoldsIn, Any] = {}
+
+    @classmethod
+    def of(cls, ratings: Ratings, catalogue: Catalogue) -> "Viewer":
+        rows = list(ratings.items() if isinstance(ratings, Mapping) else ratings)
+        history = History(
+            catalogue.indices([row[0] for row in rows]),
+            np.array([row[1] for row in rows], dtype=float),
+            np.array([row[2] if len(row) > 2 else None for row in rows], dtype=float),
+        )
+        history = history[history.movies.argsort()]
+        if not ((history.stars >= LOWEST_RATING) & (history.stars <= HIGHEST_RATING)).all():
+            raise DataError(f"A rating must be from {LOWEST_RATING} to {HIGHEST_RATING:g}.")
+        if len(repeated := history.movies[1:][history.movies[1:] == history.movies[:-1]]):
+            raise DataError(f"The ratings list movie {catalogue.ids[repeated[0]]} twice.")
+        return cls(history)
+
+    def folded(self, model: FoldsIn) -> Any:
+        if model not in self._folded:
+            self._folded[model] = model.fold_in(self.history)
+        return self._folded[model]
+
+    def rating_of(self, movie_index: int) -> float | None:
+        movies = self.history.movies
+        at = movies.searchsorted(movie_index)
+        rated = at < len(movies) and movies[at] == movie_index
+        return float(self.history.stars[at]) if rated else None
+
+    def without(self, movie_index: int) -> "Viewer":
+        return Viewer(self.history.without(movie_index))
