@@ -1,0 +1,27 @@
+# Any image with Python 3.11 or later and its venv module will do.
+ARG BASE_IMAGE=python:3.11-slim-bookworm
+
+FROM ${BASE_IMAGE} AS build
+RUN python3 -m venv /opt/matinee
+COPY requirements.txt /source/
+RUN /opt/matinee/bin/pip install --no-cache-dir -r /source/requirements.txt
+COPY . /source
+RUN /opt/matinee/bin/pip install --no-cache-dir --no-deps /source
+
+FROM ${BASE_IMAGE}
+RUN useradd --uid 10001 --no-create-home matinee && install -d -o matinee -g matinee /data
+COPY --from=build /opt/matinee /opt/matinee
+ENV PATH=/opt/matinee/bin:$PATH \
+    MATINEE_HOST=0.0.0.0 \
+    MATINEE_IN_CONTAINER=true \
+    PYTHONUNBUFFERED=1
+USER 10001
+# The default home, ./data, is then the volume.
+WORKDIR /
+VOLUME /data
+EXPOSE 8000
+# The first start downloads and trains before it answers.
+HEALTHCHECK --interval=15s --timeout=5s --start-period=10m \
+    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ.get('MATINEE_PORT', 8000))); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+ENTRYPOINT ["matinee"]
+CMD ["serve"]

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run test lint bench pins
+
+# make run [DATA=path] [PORT=n]
+run: .venv/installed
+	@exec $(BIN)/matinee serve --sample-if-offline $(if $(DATA),--data "$(DATA)") $(if $(PORT),--port "$(PORT)")
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# make bench DATA=path/to/ml-1m
+bench: .venv/installed-dev
+	$(BIN)/python -m benchmarks.speed "$(or $(DATA),data/ml-1m)"
+
+# Pin the newest versions that pyproject.toml allows. Needs uv.
+PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
+pins:
+	$(PIN) --upgrade pyproject.toml --extra postgres -o requirements.txt
+	$(PIN) --upgrade --group dev -c requirements.txt -o requirements-dev.txt
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit("Matinee needs Python 3.11 or later: make PYTHON=path" if sys.version_info < (3, 11) else 0)'
+	@echo "Installing Matinee into .venv..."
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -r requirements.txt
+	@$(INSTALL) --no-deps --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed requirements-dev.txt
+	@$(INSTALL) -r requirements-dev.txt
+	@touch $@

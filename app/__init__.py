@@ -1,0 +1,1 @@
+"""The Matinee service: its store, HTTP API, pages and command line."""

@@ -1,0 +1,89 @@
+"""The values that several resources share, each checked in one place."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Generic, TypeVar
+
+from fastapi import Path, Query
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    StringConstraints,
+    WithJsonSchema,
+)
+
+from ml.records import (
+    HIGHEST_RATING,
+    LATEST_TIME,
+    LOWEST_RATING,
+    MAX_MOVIE_ID,
+    MAX_USER_ID_LENGTH,
+    user_id_problem,
+)
+
+T = TypeVar("T")
+
+MAX_BATCH = 10_000
+MAX_HISTORY = 20_000
+MAX_PAGE = 1000
+
+
+class Body(BaseModel):
+    """A misspelt field is an error, never a silent default."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Items(BaseModel, Generic[T]):
+    items: list[T]
+
+
+class Page(Items[T], Generic[T]):
+    total: int
+
+
+def _user_id(value: Any) -> str:
+    if type(value) not in (str, int):  # To isinstance, True is an int.
+        raise ValueError("must be text or an integer")
+    if problem := user_id_problem(str(value)):
+        raise ValueError(problem)
+    return str(value)
+
+
+def _since_1970(time: datetime) -> datetime:
+    time = time if time.tzinfo else time.replace(tzinfo=UTC)
+    if not 0 <= time.timestamp() <= LATEST_TIME:
+        raise ValueError("must be from 1970 to 9999")
+    return time
+
+
+def seconds(time: datetime | None) -> float | None:
+    return time.timestamp() if time else None
+
+
+_USER_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_USER_ID_LENGTH}
+_MOVIE_ID_RANGE: dict[str, Any] = {"ge": -MAX_MOVIE_ID, "le": MAX_MOVIE_ID}
+
+UserId = Annotated[
+    str, PlainValidator(_user_id), WithJsonSchema({"anyOf": [_USER_ID_TEXT, {"type": "integer"}]})
+]
+UserIdInPath = Annotated[str, AfterValidator(_user_id), Path(examples=["1"])]
+MovieId = Annotated[int, Field(strict=True, **_MOVIE_ID_RANGE)]
+MovieIdInPath = Annotated[int, Path(examples=[2858], **_MOVIE_ID_RANGE)]
+Stars = Annotated[float, Field(strict=True, ge=LOWEST_RATING, le=HIGHEST_RATING)]
+Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
+Time = Annotated[
+    datetime,
+    AfterValidator(_since_1970),
+    Field(description="ISO 8601, or seconds since 1970. With no zone, UTC."),
+]
+Text = Annotated[
+    str,
+    StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$"
+    ),
+]
+Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
+Offset = Annotated[int, Query(ge=0, lt=2**31)]

@@ -1,0 +1,89 @@
+"""The catalogue."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
+
+from app.api.fields import Body, Limit, MovieIdInPath, Offset, Page, Text
+from app.api.responses import READS, WRITES, json_response
+from app.api.runtime import Reader, Writer
+from app.serving.movies import describe, find
+from app.store import movies
+from ml.filters import Filters
+from ml.records import Movie
+from ml.titles import year_of
+
+router = APIRouter(tags=["movies"])
+
+Year = Annotated[int, Field(ge=0, le=9999)]
+Genres = Annotated[list[str], Query(description="Repeat it to allow any of several.")]
+# Files separate genres with these characters, so a name cannot hold them.
+GenreName = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=100, pattern=r"^[^|,;\x00-\x1f]+$")
+]
+
+
+class MovieIn(Body):
+    model_config = ConfigDict(
+        json_schema_extra={"examples": [{"title": "Arrival (2016)", "genres": ["Drama", "Sci-Fi"]}]}
+    )
+
+    title: Text
+    year: Annotated[Year, Field(strict=True)] | None = Field(
+        None, description="If absent, the year that ends the title."
+    )
+    genres: Annotated[list[GenreName], Field(max_length=50)] = []
+    available: StrictBool = Field(True, description="If false, it is never recommended.")
+
+
+class MovieOut(BaseModel):
+    movie_id: int
+    title: str
+    display_title: str = Field(description='As people say it: "The Matrix".')
+    year: int | None
+    genres: list[str]
+    rating_count: int
+    available: bool
+
+
+@router.get("/movies", response_model=Page[MovieOut], **READS)
+async def list_movies(
+    call: Reader,
+    q: Annotated[str, Query(max_length=200, description="A title, or the start of one.")] = "",
+    genre: Genres = [],
+    year_from: Year | None = None,
+    year_to: Year | None = None,
+    limit: Limit = 50,
+    offset: Offset = 0,
+) -> Response:
+    """Search forgives case, accents, typos and moved articles, and puts the best-known first."""
+
+    def answer() -> Response:
+        found = find(call.service.state(), q, Filters(genre, year_from, year_to))
+        items = describe(call.service, found[offset : offset + limit])
+        return json_response({"items": items, "total": len(found)})
+
+    return await call.run.compute(answer)
+
+
+@router.get("/movies/{movie_id}", response_model=MovieOut, **READS)
+async def get_movie(movie_id: MovieIdInPath, call: Reader) -> Response:
+    def answer() -> Response:
+        catalogue = call.service.state().catalogue
+        movie = catalogue.movies[catalogue.indices([movie_id])[0]]
+        return json_response(describe(call.service, [movie])[0])
+
+    return await call.run.read(answer)
+
+
+@router.put("/movies/{movie_id}", response_model=MovieOut, **WRITES)
+async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Writer) -> Response:
+    """Adds or replaces a movie. It can be rated and predicted at once, with no retraining."""
+    year = year_of(body.title) if body.year is None else body.year
+    genres = tuple(dict.fromkeys(body.genres))
+    movie = Movie(movie_id, body.title, year, genres, available=body.available)
+    await call.run.write(
+        lambda connection: movies.put(connection, [movie], list(MovieIn.model_fields))
+    )
+    return json_response((await call.run.read(lambda: describe(call.service, [movie])))[0])

@@ -1,0 +1,89 @@
+"""How answers and failures become HTTP, and how the OpenAPI page describes the failures."""
+
+import json
+import logging
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel
+from pydantic_core import to_json
+
+from app.errors import ConflictError, KeyNeededError, UnavailableError
+from ml.errors import DataError, MatineeError, NotFoundError, TooLargeError
+
+log = logging.getLogger("matinee")
+
+MAX_PROBLEMS = 20
+_STATUS: dict[type[MatineeError], int] = {
+    KeyNeededError: 401,
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    DataError: 422,
+    UnavailableError: 503,
+}
+
+
+class Problem(BaseModel):
+    type: str
+    loc: list[str | int]
+    msg: str
+
+
+class Failure(BaseModel):
+    detail: str | list[Problem]
+
+
+def _failures(descriptions: dict[int, str]) -> dict[int | str, Any]:
+    return {
+        status: {"model": Failure, "description": text} for status, text in descriptions.items()
+    }
+
+
+UNAVAILABLE = _failures({503: "The database or the model is missing."})
+_COMMON = UNAVAILABLE | _failures(
+    {
+        400: "The body cannot be decoded.",
+        401: "The API key is needed.",
+        404: "The user or movie is unknown.",
+        413: "The request is past a size limit.",
+        422: "A field is wrong.",
+    }
+)
+# Route options. An empty security requirement says that the key is optional.
+READS: dict[str, Any] = {"responses": _COMMON, "openapi_extra": {"security": [{}]}}
+WRITES: dict[str, Any] = {
+    "responses": _COMMON | _failures({409: "The user id is taken, or the user is read-only."})
+}
+
+
+def json_response(content: Any) -> Response:
+    """Send an answer that Matinee built itself, without validating it a second time."""
+    return Response(to_json(content), media_type="application/json")
+
+
+def failure(status: int, detail: Any) -> Response:
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    # json.dumps escapes the lone surrogates that an unknown field's name can hold.
+    return Response(json.dumps({"detail": detail}), status, headers, "application/json")
+
+
+def translate_errors(app: FastAPI) -> None:
+    @app.exception_handler(MatineeError)
+    async def expected(request: Request, error: MatineeError) -> Response:
+        status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 503)
+        if status == 503:
+            log.warning("%s", error)
+        return failure(status, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        # The input is not echoed: it can be megabytes long.
+        problems = [
+            {key: problem[key] for key in Problem.model_fields}
+            for problem in error.errors()[:MAX_PROBLEMS]
+        ]
+        if isinstance(error.body, bytes):
+            problems[-1]["msg"] = "Send JSON, with the header 'Content-Type: application/json'."
+        return failure(422, problems)

@@ -1,0 +1,101 @@
+"""`matinee predict`."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from app.cli.options import Home, Json, ModelOption
+from app.cli.terminal import progress_bar, say
+from ml.errors import DataError
+
+PAIR_COLUMNS = (
+    "user_id", "movie_id", "title", "prediction", "probability", "expected_rating", "basis",
+    "rated", "error",
+)  # fmt: skip
+PAIRS_PER_STEP = 50_000
+
+Out = Annotated[Path | None, Option(metavar="OUT.csv", help="Write CSV to this file.")]
+Explain = Annotated[bool, Option("--explain", help="List the ratings that mattered most.")]
+
+
+def predict(
+    user: Annotated[str | None, Argument(help="A stored user's id.")] = None,
+    movie: Annotated[str | None, Argument(help="Digits are an id; anything else, a title.")] = None,
+    home: Home = None,
+    title: Annotated[str | None, Option(help="A title, even if it is all digits.")] = None,
+    pairs: Annotated[
+        Path | None, Option(metavar="IN.csv", help="Predict each user_id and movie_id in a file.")
+    ] = None,
+    out: Out = None,
+    model: ModelOption = None,
+    explain: Explain = False,
+    as_json: Json = False,
+) -> None:
+    """Say whether a user will like a movie."""
+    if pairs and not (user or title):
+        return _predict_file(home, model, pairs, out)
+    if pairs or out or not user or bool(movie) == bool(title):
+        raise DataError("Give either USER and MOVIE, or --pairs IN.csv --out OUT.csv.")
+
+    from app.access import OPERATOR
+    from app.cli import steps
+    from app.serving.movies import the_one_titled
+    from app.serving.predictions import predict_one
+
+    service = steps.open_trained_home(home, model=model)
+    state, viewer = service.viewer(user, OPERATOR)
+    is_id = movie and movie.isascii() and movie.isdigit()
+    wanted = movie or title or ""
+    movie_id = int(wanted) if is_id else the_one_titled(state, wanted).movie_id
+    answer = predict_one(
+        state.model, viewer, user, movie_id, service.settings.model, explain=explain
+    )
+    if state.model.report["dataset"]["synthetic"]:
+        say(steps.SYNTHETIC)
+    print(json.dumps(answer, indent=2) if as_json else _in_words(answer))
+    return None
+
+
+def _in_words(answer: dict[str, Any]) -> str:
+    lines = [
+        f"{answer['title']}: {answer['prediction']} (probability {answer['probability']:.2f}, "
+        f"expected rating {answer['expected_rating']:.1f})"
+    ]
+    if answer["rated"] is not None:
+        lines.append(f"  The user gave it {answer['rated']:g}; that rating was left out.")
+    return "\n".join(lines + _reasons(answer))
+
+
+def _reasons(answer: dict[str, Any]) -> list[str]:
+    return [
+        f"  {reason['effect']:+.3f}  rated {reason['title']} {reason['rating']:g}"
+        for reason in answer.get("because", ())
+    ]
+
+
+def _predict_file(home: Path | None, model: str | None, pairs: Path, out: Path | None) -> None:
+    from app.access import OPERATOR
+    from app.cli import steps
+    from app.cli.spreadsheet import write_csv
+    from app.serving.predictions import predict_pairs
+    from ml.sources.pairs import read_pairs
+
+    asked = read_pairs(pairs)
+    service = steps.open_trained_home(home, model=model)
+    failed = 0
+
+    def answers() -> Iterator[dict[str, Any]]:
+        nonlocal failed
+        with progress_bar() as progress:
+            for start in range(0, len(asked), PAIRS_PER_STEP):
+                progress("Predicting", start / len(asked))
+                step = asked[start : start + PAIRS_PER_STEP]
+                for answer in predict_pairs(service, OPERATOR, step, service.settings.model):
+                    failed += "error" in answer
+                    yield answer
+
+    write_csv(out, PAIR_COLUMNS, answers())
+    say(f"Answered {len(asked) - failed:,} pairs; {failed:,} had an unknown user or movie.")

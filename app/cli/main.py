@@ -1,0 +1,30 @@
+"""The `matinee` command."""
+
+import sys
+
+import typer
+
+from app.cli import answers, data, models, serve
+from ml.errors import MatineeError
+
+cli = typer.Typer(
+    help="Movie recommendations that learn from each rating at once.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+cli.command()(serve.serve)
+cli.command("import")(data.import_)
+cli.command()(models.train)
+cli.command()(models.evaluate)
+cli.command()(answers.predict)
+cli.command()(serve.key)
+
+
+def main() -> None:
+    try:
+        cli()
+    except (MatineeError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

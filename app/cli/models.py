@@ -1,0 +1,70 @@
+"""`matinee train` and `matinee evaluate`."""
+
+import json
+from typing import Annotated
+
+from typer import Option
+
+from app.cli.options import Data, Home, Json, ModelOption
+from app.cli.terminal import progress_bar, say
+
+
+def train(
+    home: Home = None,
+    data: Data = None,
+    like_above: Annotated[
+        float | None, Option(help="A like is a rating above this.  [default: 3]")
+    ] = None,
+    seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="[default: 0]")] = None,
+) -> None:
+    """Train on all that is stored, evaluate, save and activate a model.
+
+    Settings that are not given are the active model's.
+    """
+    from app.cli import steps
+    from app.cli.report import print_comparison
+    from app.settings import Settings
+
+    settings = Settings.load(home=home, data=data)
+    service = steps.open_home(settings) if settings.data else steps.open_used_home(home)
+    # MATINEE_DATA, unlike the flag, is for an empty database only.
+    if settings.data and (data or steps.is_empty(service)):
+        say(steps.import_source(service, settings.data))
+    print_comparison(steps.train(service, like_above=like_above, seed=seed).report)
+
+
+def evaluate(
+    home: Home = None,
+    movie: Annotated[
+        int | None, Option(metavar="ID", help="Run the textbook's experiment on this movie.")
+    ] = None,
+    model: ModelOption = None,
+    as_json: Json = False,
+) -> None:
+    """Print the active model's report, or run the single-movie experiment."""
+    from app.cli import steps
+    from app.cli.report import print_report
+    from ml.evaluation.view import view
+
+    if movie is None:
+        service = steps.open_trained_home(home, model=model)
+        report, name = service.state().model.report, service.settings.model
+    else:
+        from app.store import datasets
+        from app.training import active_settings
+        from ml.experiment import run_single_movie
+
+        service = steps.open_used_home(home, model=model)
+        with progress_bar() as progress, service.database.snapshot() as connection:
+            report = run_single_movie(
+                datasets.load(connection),
+                movie,
+                progress=progress,
+                **active_settings(service.registry),
+            )
+        name = service.settings.model if model else "naive_bayes"
+
+    if as_json:
+        print(json.dumps(view(report, name), indent=2))
+    else:
+        print_report(view(report, name))

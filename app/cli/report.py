@@ -1,0 +1,73 @@
+"""A report as text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from app.cli.steps import SYNTHETIC
+
+HEADLINE = ("accuracy", "precision", "recall", "f1", "auc", "log_loss", "calibration_error")
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """The first column is text, and the others are aligned right."""
+    cells = [list(header), *([_cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    print(f"\n{title}")
+    for first, *rest in cells:
+        aligned = (cell.rjust(width) for cell, width in zip(rest, widths[1:], strict=True))
+        print("  ".join(["", first.ljust(widths[0]), *aligned]))
+
+
+def print_comparison(report: dict[str, Any]) -> None:
+    dataset, protocol = report["dataset"], report["protocol"]
+    like = f"A like is a rating above {report['like_above']:g}."
+    print(f"{dataset['name']}: {dataset['ratings']:,} ratings. {like}")
+    print(f"{protocol['description']} That is {protocol['test_ratings']:,} ratings.")
+    if dataset["synthetic"]:
+        print(SYNTHETIC)
+    compared = report["models"] | report["baselines"]
+    print_table(
+        "On the held-out ratings",
+        ["", *(name.replace("_", " ") for name in HEADLINE)],
+        ([name, *(figures[key] for key in HEADLINE)] for name, figures in compared.items()),
+    )
+
+
+def print_report(report: dict[str, Any]) -> None:
+    print_comparison(report)
+    matrix = report["confusion_matrix"]
+    print_table(
+        f"Confusion matrix of {report['model']}",
+        ["", "predicted dislike", "predicted like"],
+        [
+            ["disliked", f"tn {matrix['tn']:,}", f"fp {matrix['fp']:,}"],
+            ["liked", f"fn {matrix['fn']:,}", f"tp {matrix['tp']:,}"],
+        ],
+    )
+    print_table(
+        "Classification report",
+        ["", "precision", "recall", "f1", "support"],
+        ([name, *figures.values()] for name, figures in report["per_class"].items()),
+    )
+    validation = report["cross_validation"]
+    print_table(
+        f"Naive Bayes, {validation['folds']}-fold cross-validation",
+        ["encoding", "alpha", "fit_prior", "auc", "std", ""],
+        (
+            [*row.values(), "best" if row == validation["best"] else ""]
+            for row in validation["grid"]
+        ),
+    )
+    if refit := (report["single_movie"] or {}).get("refit"):
+        print(
+            f"\nRefitted with alpha {refit['alpha']} and fit_prior {refit['fit_prior']}, chosen on "
+            f"the training users alone: test AUC {_cell(refit['auc'])}."
+        )
+
+
+def _cell(value: Any) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return f"{value:,}" if type(value) is int else str(value)

@@ -1,0 +1,33 @@
+"""`matinee serve` and `matinee key`."""
+
+from typing import Annotated
+
+from typer import Option
+
+from app.cli.options import Data, Home
+
+
+def serve(
+    home: Home = None,
+    data: Data = None,
+    host: Annotated[str | None, Option(help="The address to bind.  [default: 127.0.0.1]")] = None,
+    port: Annotated[int | None, Option(help="The port to bind.  [default: 8000]")] = None,
+    workers: Annotated[int | None, Option(help="How many processes answer.  [default: 1]")] = None,
+    sample_if_offline: Annotated[
+        bool, Option("--sample-if-offline", help="If the download fails, start on the sample.")
+    ] = False,
+) -> None:
+    """Serve the API, first importing data and training if the home needs it."""
+    from app.cli import server
+    from app.settings import Settings
+
+    settings = Settings.load(home=home, data=data, host=host, port=port, workers=workers)
+    server.run(settings, sample_if_offline)
+
+
+def key(home: Home = None) -> None:
+    """Print the API key."""
+    from app.access import api_key
+    from app.settings import Settings
+
+    print(api_key(Settings.load(home=home)))

@@ -1,0 +1,23 @@
+"""The expected failures that only a service has. Those of data and models are in ml.errors."""
+
+from ml.errors import MatineeError, NotFoundError
+
+
+class SettingsError(MatineeError):
+    """A flag or environment variable cannot be used."""
+
+
+class KeyNeededError(MatineeError):
+    """The caller lacks the API key."""
+
+
+class ConflictError(MatineeError):
+    """The change clashes with what is stored."""
+
+
+class UnavailableError(MatineeError):
+    """The database or the model cannot be used just now."""
+
+
+def unknown_user(user_id: str) -> NotFoundError:
+    return NotFoundError(f"There is no user with id {user_id!r}.")

@@ -1,0 +1,165 @@
+"""Turn a SOURCE into stored movies, users and ratings, or say why this home cannot take it."""
+
+import re
+from pathlib import Path
+
+from rapidfuzz import fuzz
+from sqlalchemy import Connection
+
+from app.errors import ConflictError
+from app.settings import Settings
+from app.store import movies, sources, users
+from app.store.database import Database
+from ml.dataset import Dataset
+from ml.errors import DataError
+from ml.progress import Progress
+from ml.sources.editions import EDITIONS, SAMPLE
+from ml.sources.files import Source, open_source
+from ml.titles import names_of, simplify
+
+DEFAULT_SOURCE = "ml-1m"
+# Catalogues retitle a film now and then. More differences than this mean that ids differ too.
+MAX_RETITLED_SHARE = 0.1
+
+
+def import_source(
+    settings: Settings,
+    database: Database,
+    source: str,
+    progress: Progress,
+    *,
+    catalogue: Path | None = None,
+    scale: int = 5,
+    encoding: str | None = None,
+    merge: bool = False,
+) -> Dataset | None:
+    """Import all or nothing. Return None if the source was imported before, or is `none`."""
+    from app.store import datasets
+    from ml.sources.reader import parse_source
+    from ml.sources.sample import sample_dataset
+
+    if source == sources.NONE:
+        with database.writing() as connection:
+            sources.start_empty(connection)
+        return None
+
+    files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
+    fingerprint = files.fingerprint if files else SAMPLE
+    with database.reading() as connection:
+        if _was_imported(connection, fingerprint):
+            return None
+    progress(f"Reading {source}", 0)
+    dataset = parse_source(files, scale, encoding) if files else sample_dataset()
+    del files  # ml-32m's take a gigabyte.
+    with database.writing() as connection:
+        if _was_imported(connection, fingerprint):  # By another process, meanwhile.
+            return None
+        if clash := _clash(connection, dataset, merge):
+            raise ConflictError(f"{clash} {another_home(settings, source)}")
+        datasets.save(connection, dataset, _location(source), progress)
+    return dataset
+
+
+def holds(settings: Settings, database: Database, source: str) -> bool:
+    """Whether the home has this source, judged without downloading or parsing anything."""
+    with database.reading() as connection:
+        imported = sources.every(connection)
+    path = _local_copy(settings, source)
+    if path and path.exists():
+        return open_source(path).fingerprint in [row.fingerprint for row in imported]
+    # The files need not be kept once they are imported.
+    return any(_location(source) in (row.fingerprint, row.location) for row in imported)
+
+
+def another_home(settings: Settings, source: str) -> str:
+    name = re.sub(r"\W+", "-", Path(_location(source)).name)
+    command = settings.command(
+        "serve", "--data", _location(source), home=settings.home / f"{name}-home"
+    )
+    elsewhere = ", with a database of its own" if settings.database_url else ""
+    return f"To start it in another home{elsewhere}:\n  {command}"
+
+
+def _is_name(source: str) -> bool:
+    return source in (*EDITIONS, SAMPLE, sources.NONE)
+
+
+def _location(source: str) -> str:
+    return source if _is_name(source) else str(Path(source).expanduser().resolve())
+
+
+def _local_copy(settings: Settings, source: str) -> Path | None:
+    if not _is_name(source):
+        return Path(source).expanduser()
+    folders = (settings.home / source, Path(source)) if source in EDITIONS else ()
+    return next((folder for folder in folders if folder.is_dir()), None)
+
+
+def _open(settings: Settings, source: str, progress: Progress, catalogue: Path | None) -> Source:
+    path = _local_copy(settings, source)
+    if path is None:
+        from ml.sources.download import download
+
+        path = download(source, settings.home / "downloads", settings.download_url, progress)
+    elif not path.exists():
+        raise DataError(
+            f"There is no file or folder {path}. A source is a folder, a zip, a ratings file, "
+            f"or one of {', '.join([*EDITIONS, SAMPLE, sources.NONE])}."
+        )
+    return open_source(path, catalogue)
+
+
+def _was_imported(connection: Connection, fingerprint: str) -> bool:
+    return any(row.fingerprint == fingerprint for row in sources.every(connection))
+
+
+def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
+    imported = [row for row in sources.every(connection) if row.name != sources.NONE]
+    for row in imported:
+        if row.synthetic or dataset.synthetic:
+            return f"This home holds {row.name}, and the sample never mixes with real ratings."
+        if row.reference and dataset.reference:
+            return (
+                f"This home holds {row.name}. In {dataset.name}, the same user ids are other "
+                "people, and the same movie ids can be other films."
+            )
+    return _movie_clash(connection, dataset) or _user_clash(connection, dataset, merge)
+
+
+def _movie_clash(connection: Connection, dataset: Dataset) -> str | None:
+    stored = {m.movie_id: m.title for m, _ in movies.every(connection) if not m.is_placeholder}
+    shared = [m for m in dataset.movies if m.movie_id in stored and not m.is_placeholder]
+    different = [m for m in shared if not _same_film(m.title, stored[m.movie_id])]
+    if len(different) <= MAX_RETITLED_SHARE * len(shared):
+        return None
+    example = different[0]
+    return (
+        f"{dataset.name} numbers its movies differently: movie {example.movie_id} is "
+        f"{example.title!r} there, and {stored[example.movie_id]!r} in this home."
+    )
+
+
+def _same_film(title: str, other: str) -> bool:
+    return title == other or any(
+        fuzz.token_set_ratio(simplify(name), simplify(other_name)) >= 80
+        for name in names_of(title)
+        for other_name in names_of(other)
+    )
+
+
+def _user_clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
+    _, shared = users.stamps(connection, [user.user_id for user in dataset.users])
+    published = [
+        user_id for user_id, stamp in shared.items() if stamp.reference or dataset.reference
+    ]
+    if published:
+        return (
+            f"User {published[0]!r} is both in {dataset.name} and in this home, and one of the two "
+            "is a published MovieLens user. Give your own users other ids."
+        )
+    if shared and not merge:
+        return (
+            f"{len(shared):,} of the user ids in {dataset.name}, such as {next(iter(shared))!r}, "
+            "are already in this home. If they are the same people, use `import` with --merge."
+        )
+    return None

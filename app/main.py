@@ -1,0 +1,68 @@
+"""Build the web application."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from app.api import movies, predictions, ratings, status, users
+from app.api.middleware import LimitBody, Observe
+from app.api.responses import translate_errors
+from app.api.runtime import Runtime
+from app.serving.service import Service
+from app.settings import Settings
+from app.store.database import Database
+from ml.errors import MatineeError
+
+log = logging.getLogger("matinee")
+
+MODEL_POLL_SECONDS = 1.0
+
+
+def create_app(settings: Settings | None = None, service: Service | None = None) -> FastAPI:
+    """Serve a home as it is. `matinee serve` imports and trains first, and passes `service`."""
+    settings = settings or Settings.load()
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        runtime = Runtime(service or Service(settings, Database.open(settings)))
+        runtime.service.follow_active_model()
+        runtime.service.state()
+        following = asyncio.create_task(_follow_active_model(runtime.service))
+        yield {"runtime": runtime}
+        following.cancel()
+        runtime.close()
+
+    app = FastAPI(
+        title="Matinee",
+        summary="Like-or-dislike predictions and recommendations that learn from each rating.",
+        version=version("matinee"),
+        root_path=settings.root_path,
+        lifespan=lifespan,
+        redoc_url=None,
+    )
+    for resource in (predictions, status, movies, users, ratings):
+        app.include_router(resource.router)
+    translate_errors(app)
+    app.add_middleware(LimitBody)
+    app.add_middleware(Observe)
+    return app
+
+
+async def _follow_active_model(service: Service) -> None:
+    last_failure = None
+    while True:
+        await asyncio.sleep(MODEL_POLL_SECONDS)
+        try:
+            if await asyncio.to_thread(service.follow_active_model):
+                state = await asyncio.to_thread(service.state)
+                log.info("Switched to model %s.", state.model.version)
+            last_failure = None
+        except (MatineeError, OSError) as error:
+            if str(error) != last_failure:
+                log.error("Keeping the current model: %s", error)
+            last_failure = str(error)

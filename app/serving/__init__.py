@@ -1,0 +1,1 @@
+"""What answers questions, shared by the API and the command line."""

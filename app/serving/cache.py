@@ -1,0 +1,41 @@
+"""A bounded cache of folded-in viewers."""
+
+import threading
+from collections import OrderedDict
+
+from ml.viewer import Viewer
+
+# Sizes are counted in ratings, which take about 100 bytes each once folded in.
+CAPACITY = 4_000_000
+VIEWER_OVERHEAD = 100
+
+
+class ViewerCache:
+    """Drops the least recently used. An entry serves only the revision that it was built from."""
+
+    def __init__(self, capacity: int = CAPACITY) -> None:
+        self._room = capacity
+        self._entries: OrderedDict[str, tuple[str, Viewer]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, user_id: str, revision: str) -> Viewer | None:
+        with self._lock:
+            entry = self._entries.get(user_id)
+            if entry is None or entry[0] != revision:
+                return None
+            self._entries.move_to_end(user_id)
+            return entry[1]
+
+    def put(self, user_id: str, revision: str, viewer: Viewer) -> None:
+        with self._lock:
+            if replaced := self._entries.pop(user_id, None):
+                self._room += _size(replaced[1])
+            self._entries[user_id] = revision, viewer
+            self._room -= _size(viewer)
+            while self._room < 0:
+                _, (_, dropped) = self._entries.popitem(last=False)
+                self._room += _size(dropped)
+
+
+def _size(viewer: Viewer) -> int:
+    return len(viewer.history) + VIEWER_OVERHEAD

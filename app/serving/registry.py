@@ -1,0 +1,50 @@
+"""The folder of saved models, and the file in it that names the active one."""
+
+from pathlib import Path
+from typing import Any
+
+from app.files import replacing
+from ml.artifact import read_manifest
+from ml.errors import ArtifactError, NotFoundError
+from ml.model import Model, load_model
+
+
+class Registry:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._pointer = folder / "ACTIVE"
+
+    def versions(self) -> list[str]:
+        """Oldest first."""
+        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+
+    def active_version(self) -> str | None:
+        try:
+            return self._pointer.read_text(errors="replace").strip() or None
+        except FileNotFoundError:
+            return None
+
+    def describe(self, version: str) -> dict[str, Any]:
+        """A model's settings and report, without loading its arrays."""
+        described: dict[str, Any] = read_manifest(self.folder / version)["model"]
+        return described
+
+    def load(self, version: str, data_fingerprint: str | None) -> Model:
+        model = load_model(self.folder / version)
+        if model.data_fingerprint != data_fingerprint:
+            raise ArtifactError(
+                f"{self.folder / version} was trained on {model.report['dataset']['name']}, "
+                "which is not the data that this database holds."
+            )
+        return model
+
+    def add(self, model: Model) -> None:
+        model.save(self.folder / model.version)
+
+    def activate(self, version: str, data_fingerprint: str | None) -> None:
+        """Point every worker at this version, once it has proved to load."""
+        if version not in self.versions():
+            raise NotFoundError(f"There is no model {version!r} in {self.folder}.")
+        self.load(version, data_fingerprint)
+        with replacing(self._pointer) as draft:
+            draft.write_text(f"{version}\n")

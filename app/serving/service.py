@@ -1,0 +1,78 @@
+"""Joins the database, which alone holds users, to the active model, which holds none."""
+
+import threading
+from collections.abc import Sequence
+
+from app.access import Access
+from app.serving.registry import Registry
+from app.serving.state import State
+from app.settings import Settings
+from app.store import movies, ratings, sources, users
+from app.store.database import Database
+from ml.model import Model
+from ml.viewer import Viewer
+
+
+class Service:
+    def __init__(self, settings: Settings, database: Database) -> None:
+        self.settings, self.database = settings, database
+        self.registry = Registry(settings.models_folder)
+        self._version: str | None = None
+        self._trained: Model | None = None
+        self._state: State | None = None
+        self._rebuilding = threading.Lock()
+
+    def follow_active_model(self) -> bool:
+        """Switch to the active model if it has changed. If it fails to load, the last one stays."""
+        version = self.registry.active_version()
+        if version is None or version == self._version:
+            return False
+        with self.database.reading() as connection:
+            fingerprint = sources.read_home(connection).fingerprint
+        self._trained = self.registry.load(version, fingerprint)
+        self._version = version
+        return True
+
+    def state(self) -> State:
+        return self.viewers([])[0]
+
+    def viewer(self, user_id: str, access: Access) -> tuple[State, Viewer]:
+        state, found = self.viewers([user_id], access)
+        if user_id not in found:
+            raise access.no_such_user(user_id)
+        return state, found[user_id]
+
+    def viewers(
+        self, user_ids: Sequence[str], access: Access | None = None
+    ) -> tuple[State, dict[str, Viewer]]:
+        """Return the current state, and those of the users who exist and may be seen.
+
+        When all is cached, this costs one indexed lookup.
+        """
+        with self.database.reading() as connection:
+            revision, stamps = users.stamps(connection, user_ids)
+            state = self._state_at(revision)
+            found = {}
+            for user_id, stamp in stamps.items():
+                if access is None or not access.sees(reference=stamp.reference):
+                    continue
+                viewer = state.viewers.get(user_id, stamp.revision)
+                if viewer is None:
+                    # Ratings of movies that were added since the lookup wait for the next request.
+                    known = state.catalogue.index_of
+                    rows = [r for r in ratings.history(connection, stamp.user_key) if r[0] in known]
+                    viewer = Viewer.of(rows, state.catalogue)
+                    state.viewers.put(user_id, stamp.revision, viewer)
+                found[user_id] = viewer
+        return state, found
+
+    def _state_at(self, revision: str) -> State:
+        def is_current(state: State) -> bool:
+            return state.revision == revision and state.trained is self._trained
+
+        if (state := self._state) and is_current(state):
+            return state
+        with self._rebuilding, self.database.reading() as connection:
+            if not ((state := self._state) and is_current(state)):
+                state = self._state = State(self._trained, revision, movies.every(connection))
+            return state

@@ -1,0 +1,80 @@
+"""Settings, from MATINEE_* environment variables. A command's flags win over them."""
+
+import os
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from app.errors import SettingsError
+from ml.sources.editions import SAMPLE
+
+ModelName = Literal["naive_bayes"]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="MATINEE_", env_ignore_empty=True)
+
+    home: Path = Path("data")
+    data: str | None = None
+    database_url: str | None = Field(None, repr=False)
+    models_dir: Path | None = None
+    model: ModelName = "naive_bayes"
+    api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
+    public: bool | None = None
+    host: str = "127.0.0.1"
+    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    workers: Annotated[int, Field(ge=1)] = 1
+    root_path: str = ""
+    download_url: str | None = None
+    in_container: bool = False  # Set by the Dockerfile, so that advice is given as `docker run`.
+
+    @classmethod
+    def load(cls, **flags: Any) -> "Settings":
+        try:
+            settings = cls(**{name: value for name, value in flags.items() if value is not None})
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0])
+            given_as = f"--{name}" if flags.get(name) is not None else f"MATINEE_{name.upper()}"
+            raise SettingsError(f"{given_as}: {problem['msg']}.") from None
+        chose_place = settings.model_fields_set & {"home", "database_url"}
+        return settings.for_sample() if settings.data == SAMPLE and not chose_place else settings
+
+    @field_validator("home", "models_dir")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().resolve()
+
+    @field_validator("root_path")
+    @classmethod
+    def _as_prefix(cls, prefix: str) -> str:
+        return f"/{prefix.strip('/')}".rstrip("/")
+
+    @property
+    def models_folder(self) -> Path:
+        return self.models_dir or self.home / "models"
+
+    def for_sample(self) -> "Settings":
+        """The sample has a home of its own, so that it never mixes with real ratings."""
+        own = {"home": self.home / SAMPLE, "database_url": None, "models_dir": None}
+        return self.model_copy(update=own | {"data": SAMPLE})
+
+    def command(self, *words: str, home: Path | None = None) -> str:
+        """Spell out a command so that it can be pasted into any folder's shell."""
+        return shlex.join([_program(), *words, "--home", str(home or self.home)])
+
+    def export_to_environment(self) -> None:
+        """Pass these settings on to worker processes."""
+        for name, value in self:
+            os.environ[f"MATINEE_{name.upper()}"] = "" if value is None else str(value)
+
+
+def _program() -> str:
+    script = Path(sys.argv[0]).absolute()
+    needs_path = script.stem == "matinee" and str(script) != shutil.which("matinee")
+    return str(script) if needs_path else "matinee"

@@ -1,0 +1,154 @@
+"""Connections to SQLite or PostgreSQL, and all that differs between the two."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
+
+from app.errors import SettingsError, UnavailableError
+from app.settings import Settings
+from app.store import schema
+
+T = TypeVar("T")
+
+WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds the lock.
+CONNECT_SECONDS = 3
+_WRITE_LOCK = 0x6D6174696E6565  # Any number that other programs are unlikely to lock.
+_VALUES_PER_QUERY = 10_000  # Within both databases' limits on parameters.
+
+
+class Database:
+    """Writers take turns, across processes too; readers never wait for them."""
+
+    def __init__(self, url: URL) -> None:
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
+        wait = {"timeout": WRITE_WAIT_SECONDS}
+        self.engine = create_engine(
+            url,
+            # `snapshot` and `writing` begin their own transactions; a lone read needs none.
+            isolation_level="AUTOCOMMIT",
+            connect_args=wait if self.is_sqlite else {"connect_timeout": CONNECT_SECONDS},
+            pool_pre_ping=not self.is_sqlite,  # Recovers from a server's restart.
+            pool_size=8,
+            max_overflow=-1,  # The number of threads is the limit.
+            hide_parameters=True,  # Ratings and ids stay out of errors and logs.
+        )
+        if self.is_sqlite:
+            event.listen(self.engine, "connect", _configure_sqlite)
+
+    @classmethod
+    def open(cls, settings: Settings) -> "Database":
+        """Connect, creating and migrating the database as needed."""
+        try:
+            database = cls(_url(settings))
+        except ModuleNotFoundError as error:
+            raise SettingsError(
+                f"PostgreSQL needs {error.name}. In the checkout, run: pip install '.[postgres]'"
+            ) from error
+        try:
+            with database.reading() as connection:
+                is_current = schema.is_current(connection)
+            if not is_current:
+                with database.writing() as connection:
+                    schema.migrate(connection)
+        except UnavailableError as error:
+            raise UnavailableError(f"Cannot use {database.name}. {error}") from error
+        return database
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """Each statement sees every write that was acknowledged before it."""
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
+            raise  # A fault in Matinee, not an outage.
+        except exc.DBAPIError as error:
+            raise unavailable(error.orig) from error
+
+    @contextmanager
+    def snapshot(self) -> Iterator[Connection]:
+        """All statements see the database as it stood at one moment."""
+        begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
+        with self._transaction(begin) as connection:
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends."""
+        with self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN") as connection:
+            if not self.is_sqlite:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+            yield connection
+
+    @contextmanager
+    def _transaction(self, begin: str) -> Iterator[Connection]:
+        with self.reading() as connection:
+            connection.exec_driver_sql(begin)
+            try:
+                yield connection
+                connection.exec_driver_sql("COMMIT")
+            except BaseException:
+                connection.invalidate()  # Closing rolls back, whatever state the failure left.
+                raise
+
+
+def unavailable(cause: BaseException | None) -> UnavailableError:
+    """Keep the driver's reason, but not the server's address, which comes before it."""
+    reason = str(cause).partition("\n")[0].rpartition(": ")[2].strip()
+    return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
+
+
+def upsert(connection: Connection, table: Table) -> Any:
+    """An INSERT that takes ON CONFLICT clauses."""
+    if connection.dialect.name == "sqlite":
+        from sqlalchemy.dialects import sqlite
+
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql
+
+    return postgresql.insert(table)
+
+
+def in_chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+    """Split the values of an IN clause."""
+    for start in range(0, len(values), _VALUES_PER_QUERY):
+        yield values[start : start + _VALUES_PER_QUERY]
+
+
+def _url(settings: Settings) -> URL:
+    try:
+        url = make_url(settings.database_url or "sqlite://")
+    except (exc.ArgumentError, ValueError):
+        raise SettingsError("MATINEE_DATABASE_URL is not a database URL.") from None
+    if url.drivername == "postgres":  # As hosting services spell it.
+        return url.set(drivername="postgresql")
+    if url.get_backend_name() == "postgresql":
+        return url
+    in_memory = settings.database_url and url.database in (None, "", ":memory:")
+    if url.get_backend_name() != "sqlite" or in_memory:
+        raise SettingsError(
+            "MATINEE_DATABASE_URL must name a SQLite file or a PostgreSQL database."
+        )
+    path = Path(url.database or settings.home / "matinee.db")
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)  # Ratings are personal. SQLite's side files copy this mode.
+    return url.set(database=str(path))
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in (
+        "journal_mode = WAL",
+        "synchronous = FULL",  # A commit survives a power cut.
+        "foreign_keys = ON",
+        "secure_delete = ON",  # Deleted rows are overwritten.
+    ):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,66 @@
+"""Queries on movies."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, bindparam, select, update
+
+from app.store.database import in_chunks, upsert
+from app.store.tables import home, movies, new_revision
+from ml.catalogue import unknown_movie
+from ml.records import Movie
+
+_FIELDS = ("title", "year", "genres", "imdb_id", "available")
+
+
+class Stored(NamedTuple):
+    movie: Movie
+    rating_count: int
+
+
+def every(connection: Connection) -> list[Stored]:
+    rows = connection.execute(select(movies).order_by(movies.c.movie_id))
+    return [
+        Stored(Movie(movie_id, title, year, tuple(genres), imdb_id, available), rating_count)
+        for movie_id, title, year, genres, imdb_id, available, rating_count in rows
+    ]
+
+
+def rating_counts(connection: Connection, movie_ids: Sequence[int]) -> dict[int, int]:
+    query = select(movies.c.movie_id, movies.c.rating_count)
+    return {
+        movie_id: count
+        for chunk in in_chunks(movie_ids)
+        for movie_id, count in connection.execute(query.where(movies.c.movie_id.in_(chunk)))
+    }
+
+
+def require(connection: Connection, movie_ids: Iterable[int]) -> None:
+    wanted = list(dict.fromkeys(movie_ids))
+    found = rating_counts(connection, wanted)
+    for movie_id in wanted:
+        if movie_id not in found:
+            raise unknown_movie(movie_id)
+
+
+def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str] = _FIELDS) -> None:
+    """Add movies, and replace these fields of those that are already stored."""
+    if not changed:
+        return
+    insert = upsert(connection, movies)
+    replaced = {field: insert.excluded[field] for field in fields}
+    connection.execute(
+        insert.on_conflict_do_update(index_elements=["movie_id"], set_=replaced),
+        [{field: getattr(movie, field) for field in ("movie_id", *_FIELDS)} for movie in changed],
+    )
+    connection.execute(update(home).values(catalogue_revision=new_revision()))
+
+
+def add_to_rating_counts(connection: Connection, changes: Mapping[int, int]) -> None:
+    if changes:
+        connection.execute(
+            update(movies)
+            .where(movies.c.movie_id == bindparam("id"))
+            .values(rating_count=movies.c.rating_count + bindparam("change")),
+            [{"id": movie_id, "change": change} for movie_id, change in changes.items()],
+        )

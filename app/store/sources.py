@@ -1,0 +1,52 @@
+"""Queries on what a home was started from, and what it has imported since."""
+
+import time
+from collections.abc import Sequence
+
+from sqlalchemy import Connection, insert, select, update
+
+from app.store.tables import Record, home, new_revision, sources
+
+NONE = "none"  # The source of a home that starts empty.
+
+
+def read_home(connection: Connection) -> Record:
+    return connection.execute(select(home)).one()
+
+
+def every(connection: Connection) -> Sequence[Record]:
+    return connection.execute(select(sources).order_by(sources.c.imported_at)).all()
+
+
+def add(
+    connection: Connection,
+    fingerprint: str,
+    name: str,
+    location: str,
+    *,
+    reference: bool = False,
+    synthetic: bool = False,
+) -> None:
+    """Record an import. The first one names the home's data and decides whether it is public."""
+    connection.execute(
+        insert(sources).values(
+            fingerprint=fingerprint,
+            name=name,
+            location=location,
+            reference=reference,
+            synthetic=synthetic,
+            imported_at=time.time(),
+        )
+    )
+    connection.execute(
+        update(home)
+        .where(home.c.fingerprint.is_(None))
+        .values(
+            fingerprint=new_revision() if fingerprint == NONE else fingerprint, public=reference
+        )
+    )
+
+
+def start_empty(connection: Connection) -> None:
+    if not every(connection):
+        add(connection, NONE, NONE, NONE)

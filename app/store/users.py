@@ -1,0 +1,119 @@
+"""Queries on users."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
+
+from app.errors import ConflictError, unknown_user
+from app.store import movies
+from app.store.database import in_chunks, upsert
+from app.store.tables import Record, home, new_revision, ratings, users
+from ml.records import User
+
+PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
+
+
+class Stamp(NamedTuple):
+    """What a request needs in order to know whether its cached copy of a user is current."""
+
+    user_key: int
+    revision: str
+    reference: bool
+
+
+_STAMPS = select(
+    home.c.catalogue_revision, users.c.user_id, *(users.c[name] for name in Stamp._fields)
+).outerjoin_from(home, users, users.c.user_id.in_(bindparam("user_ids", expanding=True)))
+
+_LISTED = select(
+    *(users.c[name] for name in (*PROFILE, "reference")),
+    select(func.count())
+    .where(ratings.c.user_key == users.c.user_key)
+    .scalar_subquery()
+    .label("rating_count"),
+)
+
+
+def stamps(connection: Connection, user_ids: Sequence[str]) -> tuple[str, dict[str, Stamp]]:
+    """Return the catalogue's revision, and the stamps of those of the users who exist."""
+    rows = [
+        row
+        for chunk in list(in_chunks(user_ids)) or [[]]
+        for row in connection.execute(_STAMPS, {"user_ids": chunk})
+    ]
+    return rows[-1][0], {row[1]: Stamp(*row[2:]) for row in rows if row[1] is not None}
+
+
+def get(connection: Connection, user_id: str) -> Record | None:
+    return connection.execute(_LISTED.where(users.c.user_id == user_id)).first()
+
+
+def page(
+    connection: Connection, limit: int, offset: int, *, reference_only: bool
+) -> tuple[Sequence[Record], int]:
+    """Return some users, in the order they were added, and how many there are in all."""
+    shown = users.c.reference if reference_only else true()
+    query = _LISTED.where(shown).order_by(users.c.user_key).limit(limit).offset(offset)
+    total = connection.execute(select(func.count()).select_from(users).where(shown)).scalar_one()
+    return connection.execute(query).all(), total
+
+
+def every(connection: Connection) -> dict[int, User]:
+    """All users, by key."""
+    query = select(users.c.user_key, *(users.c[name] for name in PROFILE))
+    return {key: User(*rest) for key, *rest in connection.execute(query.order_by(users.c.user_key))}
+
+
+def create(connection: Connection, user: User) -> None:
+    if get(connection, user.user_id):
+        raise ConflictError(f"The user id {user.user_id!r} is taken. Choose another.")
+    connection.execute(insert(users), _row(user, reference=False))
+
+
+def touch(
+    connection: Connection, changed: Sequence[User], *, reference: bool = False
+) -> dict[str, int]:
+    """Start a write to these users: add the new ones, renew every revision, and return the keys."""
+    if not changed:
+        return {}
+    statement = upsert(connection, users)
+    # A profile is filled in where it has gaps, and never overwritten.
+    gaps = {name: func.coalesce(users.c[name], statement.excluded[name]) for name in PROFILE[1:]}
+    statement = statement.on_conflict_do_update(
+        index_elements=["user_id"], set_=gaps | {"revision": statement.excluded.revision}
+    ).returning(users.c.user_id, users.c.user_key, users.c.reference)
+    stored = connection.execute(statement, [_row(user, reference) for user in changed]).all()
+    for user_id, _, is_reference in stored:
+        if is_reference and not reference:
+            raise _read_only(user_id)
+    return {user_id: user_key for user_id, user_key, _ in stored}
+
+
+def touch_existing(connection: Connection, user_id: str) -> int:
+    renew = update(users).where(users.c.user_id == user_id).values(revision=new_revision())
+    stored = connection.execute(renew.returning(users.c.user_key, users.c.reference)).first()
+    if stored is None:
+        raise unknown_user(user_id)
+    if stored.reference:
+        raise _read_only(user_id)
+    return int(stored.user_key)
+
+
+def remove(connection: Connection, user_id: str) -> None:
+    user_key = touch_existing(connection, user_id)
+    rated = connection.scalars(select(ratings.c.movie_id).where(ratings.c.user_key == user_key))
+    movies.add_to_rating_counts(connection, dict.fromkeys(rated, -1))
+    connection.execute(delete(users).where(users.c.user_key == user_key))
+
+
+def _row(user: User, reference: bool) -> dict[str, Any]:
+    profile = {name: getattr(user, name) for name in PROFILE}
+    return profile | {"reference": reference, "revision": new_revision()}
+
+
+def _read_only(user_id: str) -> ConflictError:
+    return ConflictError(
+        f"User {user_id!r} belongs to the published data and is read-only. "
+        "Choose another id, such as one with a prefix of your own."
+    )
