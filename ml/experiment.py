@@ -46,7 +46,7 @@ def run_single_movie(
             "threshold": 0.5,
             "seed": RANDOM_STATE,
         },
-        "models": {"naive_bayes": experiment.measure(alpha=1, fit_prior=True)},
+        "models": {"naive_bayes": experiment.measure(alpha=1, fit_prior=True) | {"rmse": None}},
         "baselines": report.baselines(liked, like_rate),
         "cross_validation": grid,
         "single_movie": experiment.summary() | {"refit": refit},

@@ -42,7 +42,8 @@ def _from_numbers(table: Table, column: str) -> Floats:
     if _SPREADSHEET_DAYS[0] <= known.min() and known.max() <= _SPREADSHEET_DAYS[1]:
         table.refuse(values >= 0, column, f"could be seconds or a spreadsheet's days. {_AS_ISO}")
     if known.min() >= 1970_01_01 and known.max() <= 2100_01_01:
-        dates = pd.to_datetime(pd.Series(values), format="%Y%m%d", errors="coerce", utc=True)
+        digits = table.text(column).str[:8]
+        dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce", utc=True)
         if dates.notna().sum() == len(known):
             return _seconds(dates)
     if known.max() < 1e11:

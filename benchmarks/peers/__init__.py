@@ -1,0 +1,1 @@
+"""What Matinee is measured against."""

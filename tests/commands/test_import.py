@@ -1,0 +1,99 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+
+from app.settings import Settings
+from app.store.database import Database
+from app.store.tables import metadata
+
+
+def query(home, sql):
+    with closing(sqlite3.connect(home / "matinee.db")) as connection, connection:
+        return connection.execute(sql).fetchall()
+
+
+def stored(home):
+    sql = "SELECT user_id, movie_id, rating FROM ratings JOIN users USING (user_key) ORDER BY 1, 2"
+    return query(home, sql)
+
+
+@pytest.fixture
+def load(matinee, tmp_path):
+    def load(text, *options, status=0):
+        (tmp_path / "mine.csv").write_text(f"user,movie,rating,timestamp\n{text}")
+        return matinee("import", tmp_path / "mine.csv", *options, home=tmp_path, status=status)
+
+    return load
+
+
+def test_the_migrations_build_the_schema_that_the_queries_expect(settings):
+    with Database.open(settings).reading() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+
+
+def test_importing_again_brings_back_nothing_that_was_deleted(load, tmp_path):
+    assert "2 ratings, 2 users, 1 movies" in load("a,1,5,100\nb,1,2,100\n").out
+    query(tmp_path, "DELETE FROM ratings WHERE rating = 2")
+    assert "already imported" in load("a,1,5,100\nb,1,2,100\n").out
+    assert stored(tmp_path) == [("a", 1, 5)]
+
+
+def test_shared_users_need_merge_which_keeps_newer_ratings(load, tmp_path):
+    load("a,1,5,200\na,2,5,200\na,3,5,200\n")
+    newer_dump = "a,1,1,100\na,2,1,300\na,3,1,\na,4,1,300\nb,1,1,300\n"
+    assert "--merge" in load(newer_dump, status=1).err
+    load(newer_dump, "--merge")
+    assert stored(tmp_path) == [("a", 1, 5), ("a", 2, 1), ("a", 3, 5), ("a", 4, 1), ("b", 1, 1)]
+    assert query(tmp_path, "SELECT rating_count FROM movies") == [(2,), (1,), (1,), (1,)]
+
+
+def test_a_bad_line_imports_nothing(load, tmp_path):
+    load("a,1,5,100\n")
+    assert "mine.csv, line 3" in load("b,1,4,100\nb,2", status=1).err
+    assert stored(tmp_path) == [("a", 1, 5)]
+
+
+def test_a_catalogue_that_numbers_movies_differently_is_refused(load, tmp_path):
+    catalogue = tmp_path / "films.csv"
+    catalogue.write_text('id,title\n1,"Matrix, The (1999)"\n')
+    load("a,1,5,100\n", "--movies", catalogue)
+    catalogue.write_text("id,title\n1,The Matrix\n")
+    load("b,1,5,100\n", "--movies", catalogue)
+    catalogue.write_text("id,title\n1,Bambi (1942)\n")
+    error = load("c,1,5,100\n", "--movies", catalogue, status=1).err
+    assert "movie 1 is 'Bambi (1942)' there" in error
+    assert "--home" in error
+
+
+def test_real_ratings_never_mix_with_the_sample(matinee, home, tmp_path):
+    (tmp_path / "mine.csv").write_text("a,1,5\n")
+    assert "never mixes" in matinee("import", tmp_path / "mine.csv", home=home, status=1).err
+
+
+def test_an_edition_takes_no_second_edition_and_no_stranger_with_its_ids(
+    matinee, load, movielens, tmp_path
+):
+    assert "GroupLens" in matinee("import", movielens / "ml-100k", home=tmp_path).out
+    error = matinee("import", movielens / "ml-latest-small", home=tmp_path, status=1).err
+    assert "holds ml-100k" in error
+    assert "published MovieLens user" in load("42,1,5,100\n", "--merge", status=1).err
+
+
+def test_a_damaged_or_newer_database_is_named_and_left_alone(matinee, home):
+    path = home / "matinee.db"
+    query(home, "UPDATE alembic_version SET version_num = '9999'")
+    for content, cause in [(path.read_bytes(), "newer release"), (b"junk" * 999, "not a database")]:
+        path.write_bytes(content)
+        error = matinee("evaluate", home=home, status=1).err
+        assert str(path) in error
+        assert cause in error
+        assert path.read_bytes() == content
+
+
+def test_the_sample_has_a_home_of_its_own_unless_one_is_chosen(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert Settings.load(data="sample").home == tmp_path / "data" / "sample"
+    assert Settings.load(data="sample", home=tmp_path).home == tmp_path

@@ -1,0 +1,101 @@
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import NamedTuple
+
+import httpx2
+import pandas as pd
+import pytest
+
+from ml.dataset import Dataset
+from ml.records import Movie, User
+
+MATINEE = str(Path(sys.executable).with_name("matinee"))
+
+TOY_STORY, STAR_WARS, GODFATHER, ALIEN, MATRIX, AMERICAN_BEAUTY = 1, 260, 858, 1214, 2571, 2858
+
+
+def absent(reason):
+    """Skip for want of something, except in CI, which must have everything."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def dataset_of(rows):
+    """Build a Dataset from (user_id, movie_id, rating) rows."""
+    ratings = pd.DataFrame(rows, columns=["user_id", "movie_id", "rating"])
+    ratings["user_id"] = ratings["user_id"].astype(str).astype("category")
+    movies = [Movie.placeholder(int(movie_id)) for movie_id in ratings["movie_id"].unique()]
+    users = [User(user_id) for user_id in ratings["user_id"].cat.categories]
+    return Dataset("test", ratings.assign(rated_at=float("nan")), movies, users)
+
+
+def id_of(catalogue, title):
+    (movie,) = (movie for movie in catalogue.movies if movie.title.startswith(f"{title} ("))
+    return movie.movie_id
+
+
+def inline(ratings):
+    return [{"movie_id": movie_id, "rating": stars} for movie_id, stars in ratings.items()]
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.05)
+    return result
+
+
+class Server(NamedTuple):
+    process: subprocess.Popen
+    log_file: object
+
+    @property
+    def log(self):
+        return os.pread(self.log_file.fileno(), 1 << 28, 0).decode()
+
+    def connect(self, key=None):
+        """Wait until the server answers, and return a client for it."""
+
+        def address():
+            assert self.process.poll() is None, self.log
+            return re.search(r"serving at (\S+)\n", self.log)
+
+        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        client = httpx2.Client(base_url=wait_for(address)[1], headers=headers, timeout=60)
+        client.get("/health")
+        return client
+
+    def kill(self):
+        with suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        self.process.wait()
+
+
+@contextmanager
+def running(*arguments, env=None, cwd=None):
+    """Run the installed command as a process group of its own."""
+    with TemporaryFile("a+b") as log:
+        process = subprocess.Popen(
+            [MATINEE, *map(str, arguments)],
+            stdout=log,
+            stderr=log,
+            env=os.environ | (env or {}),
+            cwd=cwd,
+            start_new_session=True,
+        )
+        server = Server(process, log)
+        try:
+            yield server
+        finally:
+            server.kill()
+
+
+def serving(home, *arguments, env=None):
+    return running("serve", "--home", home, "--port", 0, *arguments, env=env)

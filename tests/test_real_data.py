@@ -1,0 +1,45 @@
+"""The figures that the docs promise, on the published MovieLens editions."""
+
+import pytest
+
+import ml
+from ml.experiment import run_single_movie
+from tests.helpers import AMERICAN_BEAUTY
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("ml-1m", (1_000_209, 6040, 3883)),
+        ("ml-100k", (100_000, 943, 1682)),
+        ("ml-latest-small", (100_836, 610, 9742)),
+    ],
+)
+def test_each_edition_is_recognised_and_read_whole(movielens, name, counts):
+    dataset = ml.read_dataset(movielens / name)
+    assert (dataset.name, dataset.reference) == (name, True)
+    assert (len(dataset.ratings), len(dataset.users), len(dataset.movies)) == counts
+    assert any("Misérables" in movie.title for movie in dataset.movies)
+
+
+def test_naive_bayes_meets_its_targets(ml_1m_model):
+    assert ml_1m_model.report["protocol"]["test_ratings"] == 197_656
+    figures = ml_1m_model.report["models"]["naive_bayes"]
+    assert figures["auc"] >= 0.785
+    assert figures["calibration_error"] <= 0.035
+
+
+def test_the_single_movie_experiment_gives_the_textbooks_figures(ml_1m):
+    report = run_single_movie(ml_1m, AMERICAN_BEAUTY)
+    textbook = report["models"]["naive_bayes"]
+    assert textbook["confusion_matrix"] == {"tn": 60, "fp": 47, "fn": 148, "tp": 431}
+    assert report["cross_validation"]["best"]["auc_mean"] == pytest.approx(0.658, abs=0.001)
+
+
+@pytest.mark.parametrize("name", ["movies.dat", "users.dat", "ratings.dat"])
+def test_a_cut_off_file_of_an_edition_is_named(movielens, tmp_path, name):
+    for path in (movielens / "ml-1m").glob("*.dat"):
+        content = path.read_bytes()
+        (tmp_path / path.name).write_bytes(content[:100_005] if path.name == name else content)
+    with pytest.raises(ml.MatineeError, match=rf"{name}.*cut off"):
+        ml.read_dataset(tmp_path)
