@@ -13,7 +13,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from app.errors import SettingsError
 from ml.sources.editions import SAMPLE
 
-ModelName = Literal["naive_bayes"]
+ModelName = Literal["blend", "naive_bayes"]
 
 
 class Settings(BaseSettings):
@@ -23,7 +23,7 @@ class Settings(BaseSettings):
     data: str | None = None
     database_url: str | None = Field(None, repr=False)
     models_dir: Path | None = None
-    model: ModelName = "naive_bayes"
+    model: ModelName = "blend"
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     public: bool | None = None
     host: str = "127.0.0.1"

@@ -15,15 +15,22 @@ import numpy as np
 from ml.catalogue import Catalogue
 from ml.errors import ArtifactError
 from ml.models.base import Classifier
+from ml.models.blend import Blend
+from ml.models.content import Content
+from ml.models.factors import Factors
 from ml.models.layer import Layer
 from ml.models.naive_bayes import NaiveBayes
+from ml.models.neighbours import Neighbours
 from ml.models.slots import Slots
 from ml.records import Movie
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 # The only classes that a manifest can name. Their names and fields are part of the format.
-PARTS = {part.__name__: part for part in (Classifier, Layer, NaiveBayes, Slots)}
+PARTS = {
+    part.__name__: part
+    for part in (Blend, Classifier, Content, Factors, Layer, NaiveBayes, Neighbours, Slots)
+}
 
 
 def write(folder: Path, contents: dict[str, Any]) -> None:

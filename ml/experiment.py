@@ -7,9 +7,14 @@ import numpy as np
 
 from ml.dataset import Dataset
 from ml.evaluation import report
+from ml.evaluation.breakdown import auc_interval
+from ml.evaluation.classification import curves, figures
+from ml.evaluation.cross_validation import cross_validate
 from ml.evaluation.single_movie import RANDOM_STATE, SingleMovie
 from ml.evaluation.splits import TEST_SHARE
+from ml.fitting import fit_classifiers
 from ml.matrix import RatingMatrix
+from ml.pipeline import check_enough
 from ml.progress import Progress, quiet
 
 
@@ -22,6 +27,7 @@ def run_single_movie(
     progress: Progress = quiet,
 ) -> dict[str, Any]:
     ratings = RatingMatrix.of(dataset, like_above)
+    check_enough(ratings)
     experiment = SingleMovie(ratings, int(ratings.catalogue.indices([movie_id])[0]))
     liked = experiment.liked[experiment.test]
     like_rate = np.full(len(liked), experiment.liked[experiment.training].mean())
@@ -29,6 +35,17 @@ def run_single_movie(
     progress("Cross-validating the textbook model", 0.05)
     grid = experiment.cross_validate(np.arange(len(experiment.liked)))
     refit = experiment.refit()
+    probability = experiment.predict(alpha=1, fit_prior=True)
+    textbook: dict[str, Any] = figures(liked, probability) | {
+        "auc_interval": auc_interval(liked, probability, users=np.arange(len(liked))),
+        "curves": curves(liked, probability) | {"training_loss": []},
+    }
+
+    progress("Fitting the blend without the test users' ratings of this movie", 0.2)
+    held_out = np.isin(np.arange(len(ratings)), experiment.rows[experiment.test])
+    training, test = ratings[~held_out], ratings[held_out]
+    fit = fit_classifiers(training, cross_validate(training, seed)[0], seed)
+    blend = report.measure(fit, training, test)["blend"]
     return {
         "model_version": None,
         "trained_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
@@ -46,7 +63,7 @@ def run_single_movie(
             "threshold": 0.5,
             "seed": RANDOM_STATE,
         },
-        "models": {"naive_bayes": experiment.measure(alpha=1, fit_prior=True) | {"rmse": None}},
+        "models": {"blend": blend, "naive_bayes": dict.fromkeys(blend) | textbook},
         "baselines": report.baselines(liked, like_rate),
         "cross_validation": grid,
         "single_movie": experiment.summary() | {"refit": refit},

@@ -5,76 +5,69 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ml.evaluation.splits import Question, latest, places_in_time, questions
+from ml.evaluation.practice import practice
+from ml.evaluation.splits import Question
 from ml.matrix import RatingMatrix
-from ml.models.base import Classifier, SignalSource
+from ml.models.base import Classifier, SignalSource, signals_of
+from ml.models.blend import Blend
+from ml.models.factor_training import fit_factors
 from ml.models.logistic import Examples, fit_layer
 from ml.models.naive_bayes import NaiveBayes, Settings
+from ml.models.neighbours import Neighbours
+from ml.models.variational import Posterior
+from ml.parallel import one_blas_thread
 
-# One user in this many is hidden from the signals, and plays a newcomer for the layers.
-NEWCOMER_EVERY = 10
-NEWCOMER_HISTORY_LENGTHS = (0, 1, 2, 3, 5, 7, 10, 15)
-NEWCOMER_QUESTION_LENGTH = 10
-VALIDATION_EVERY = 6
-MAX_PRACTICE_USERS = 10_000
+QUESTIONS_PER_STEP = 500  # Folded-in viewers are dropped after each step, which bounds memory.
 
 
 @dataclass(frozen=True)
 class Fit:
-    settings: Settings
     classifiers: dict[str, Classifier]
     losses: dict[str, list[dict[str, float]]]
+    blend_examples: Examples  # What the blend's layer learned from.
+    settings: Settings
+    seed: int
+    posterior: Posterior
 
     def refit(self, ratings: RatingMatrix) -> "Fit":
         """Let the signals learn from more ratings. The layers stay as they are."""
-        sources = _fit_sources(ratings, self.settings)
+        sources, posterior = _fit_sources(ratings, self.settings, self.seed, self.posterior)
         classifiers = {
             name: replace(classifier, source=sources[name])
             for name, classifier in self.classifiers.items()
         }
-        return replace(self, classifiers=classifiers)
+        return replace(self, classifiers=classifiers, posterior=posterior)
 
 
 def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
-    known, practice = _practice(ratings, np.random.default_rng(seed))
-    validation = practice[::VALIDATION_EVERY]
-    training = [question for at, question in enumerate(practice) if at % VALIDATION_EVERY]
-    classifiers, losses = {}, {}
-    for name, source in _fit_sources(known, settings).items():
-        parts = [examples(source, part, ratings.like_above) for part in (training, validation)]
-        layer, losses[name] = fit_layer(parts[0], parts[1], seed)
+    """A layer that learned on ratings its signals had seen would trust them far too much."""
+    known, for_training, for_validation = practice(ratings, np.random.default_rng(seed))
+    sources, posterior = _fit_sources(known, settings, seed)
+    classifiers, losses, learned_from = {}, {}, {}
+    for name, source in sources.items():
+        learned_from[name] = examples(source, for_training, ratings.like_above)
+        validation = examples(source, for_validation, ratings.like_above)
+        layer, losses[name] = fit_layer(learned_from[name], validation, seed)
         classifiers[name] = Classifier(source, layer)
-    return Fit(settings, classifiers, losses).refit(ratings)
+    return Fit(classifiers, losses, learned_from["blend"], settings, seed, posterior).refit(ratings)
 
 
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:
     """Compute the signals of every question with the code that serves predictions."""
-    signals = source.signals([(source.fold_in(q.history), q.movies) for q in asked])
+    steps = (asked[at : at + QUESTIONS_PER_STEP] for at in range(0, len(asked), QUESTIONS_PER_STEP))
+    with one_blas_thread():
+        signals = [
+            signals_of(source, [(source.fold_in(q.history), q.movies) for q in step]).T
+            for step in steps
+        ]
     stars = np.concatenate([question.stars for question in asked])
-    return Examples(signals.T, stars > like_above, stars)
+    return Examples(np.concatenate(signals), stars > like_above, stars)
 
 
-def _fit_sources(ratings: RatingMatrix, settings: Settings) -> dict[str, SignalSource]:
-    return {"naive_bayes": NaiveBayes.fit(ratings, settings)}
-
-
-def _practice(
-    ratings: RatingMatrix, rng: np.random.Generator
-) -> tuple[RatingMatrix, list[Question]]:
-    """Split off questions like those that the service gets. Return what is left, and them."""
-    places = places_in_time(ratings, rng.random(len(ratings)))
-    draw = rng.permutation(ratings.user_count)
-    practises = draw < MAX_PRACTICE_USERS
-    is_newcomer = practises & (draw % NEWCOMER_EVERY == 0)
-    held_out = latest(ratings, places) & (practises & ~is_newcomer)[ratings.users]
-    known = ratings[~held_out & ~is_newcomer[ratings.users]]
-
-    asked = questions(known, ratings[held_out])
-    for user in np.flatnonzero(is_newcomer).tolist():
-        history = ratings.history(user)
-        place = places[ratings.starts[user] : ratings.starts[user + 1]]
-        for length in NEWCOMER_HISTORY_LENGTHS:
-            following = history[(place >= length) & (place < length + NEWCOMER_QUESTION_LENGTH)]
-            if len(following):
-                asked.append(Question(history[place < length], following.movies, following.stars))
-    return known, asked
+def _fit_sources(
+    ratings: RatingMatrix, settings: Settings, seed: int, start: Posterior | None = None
+) -> tuple[dict[str, SignalSource], Posterior]:
+    naive_bayes = NaiveBayes.fit(ratings, settings)
+    factors, residuals, posterior = fit_factors(ratings, seed, start)
+    blend = Blend(factors, Neighbours.fit(ratings, factors, residuals), naive_bayes)
+    return {"blend": blend, "naive_bayes": naive_bayes}, posterior

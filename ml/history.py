@@ -24,9 +24,6 @@ class History:
     def without(self, movie_index: int) -> "History":
         return self[self.movies != movie_index]
 
-    def undated(self) -> "History":
-        return History(self.movies, self.stars, np.full(len(self), np.nan))
-
     def recency_weights(self, decays: Floats) -> Floats:
         """Weigh the k-th latest rating by decay**k. Shape (decays, ratings).
 

@@ -24,7 +24,7 @@ from ml.viewer import Ratings, Viewer
 if TYPE_CHECKING:
     import pandas as pd
 
-DEFAULT_CLASSIFIER = "naive_bayes"
+DEFAULT_CLASSIFIER = "blend"
 
 Basis = Literal["history", "population", "new_movie"]
 
@@ -60,7 +60,11 @@ class Model:
         """Return a model that also knows movies that were added or changed after training."""
         catalogue = self.catalogue.updated(movies)
         counts = np.pad(self.rating_counts, (0, len(catalogue) - len(self.catalogue)))
-        return replace(self, catalogue=catalogue, rating_counts=counts)
+        classifiers = {
+            name: replace(classifier, source=classifier.source.with_catalogue(catalogue, counts))
+            for name, classifier in self.classifiers.items()
+        }
+        return replace(self, catalogue=catalogue, rating_counts=counts, classifiers=classifiers)
 
     def viewer(self, ratings: Ratings | Viewer) -> Viewer:
         """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time)."""

@@ -15,6 +15,7 @@ from ml.evaluation.splits import TEST_SHARE, latest, places_in_time
 from ml.fitting import fit_classifiers
 from ml.matrix import RatingMatrix
 from ml.model import Model
+from ml.models.naive_bayes import smoothed_like_rates
 from ml.progress import Progress, quiet
 from ml.records import HIGHEST_RATING, LOWEST_RATING
 
@@ -27,7 +28,7 @@ def train(
 ) -> Model:
     """Cross-validate, fit and evaluate without each user's latest ratings; then fit on all."""
     ratings = RatingMatrix.of(dataset, like_above)
-    _check_enough(ratings)
+    check_enough(ratings)
     rng = np.random.default_rng(seed)
     held_out = latest(ratings, places_in_time(ratings, rng.random(len(ratings))))
     candidates = np.unique(ratings.users[held_out])
@@ -55,7 +56,8 @@ def train(
             "dataset": report.describe(dataset),
             "like_above": like_above,
             "protocol": _protocol(training, test, seed),
-            **measured,
+            "models": measured,
+            "baselines": report.baselines(test.liked, smoothed_like_rates(training)[test.movies]),
             "cross_validation": grid,
             "single_movie": _most_rated_movie(ratings),
             "ranking": None,
@@ -66,7 +68,7 @@ def train(
     )
 
 
-def _check_enough(ratings: RatingMatrix) -> None:
+def check_enough(ratings: RatingMatrix) -> None:
     if not LOWEST_RATING <= ratings.like_above < HIGHEST_RATING:
         raise DataError(f"like_above must be from {LOWEST_RATING} to below {HIGHEST_RATING:g}.")
     users = int(np.count_nonzero(ratings.user_counts >= MIN_RATINGS_EACH))

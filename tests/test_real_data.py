@@ -29,11 +29,20 @@ def test_naive_bayes_meets_its_targets(ml_1m_model):
     assert figures["calibration_error"] <= 0.035
 
 
+def test_the_blend_meets_its_targets(ml_1m_model):
+    figures = ml_1m_model.report["models"]["blend"]
+    assert figures["auc"] >= 0.835
+    assert figures["rmse"] <= 0.848
+    assert figures["calibration_error"] <= 0.015
+
+
 def test_the_single_movie_experiment_gives_the_textbooks_figures(ml_1m):
     report = run_single_movie(ml_1m, AMERICAN_BEAUTY)
     textbook = report["models"]["naive_bayes"]
     assert textbook["confusion_matrix"] == {"tn": 60, "fp": 47, "fn": 148, "tp": 431}
     assert report["cross_validation"]["best"]["auc_mean"] == pytest.approx(0.658, abs=0.001)
+    assert report["models"]["blend"]["auc"] >= 0.79
+    assert report["models"]["blend"]["accuracy"] > report["baselines"]["always_like"]["accuracy"]
 
 
 @pytest.mark.parametrize("name", ["movies.dat", "users.dat", "ratings.dat"])

@@ -6,6 +6,11 @@ from typing import Any
 from app.cli.steps import SYNTHETIC
 
 HEADLINE = ("accuracy", "precision", "recall", "f1", "auc", "log_loss", "calibration_error")
+BREAKDOWNS = {
+    "by_history_length": "By how many ratings the viewer had",
+    "by_movie_popularity": "By how many ratings the movie had",
+    "signals": "What each group of signals is worth",
+}
 
 
 def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
@@ -49,6 +54,12 @@ def print_report(report: dict[str, Any]) -> None:
         ["", "precision", "recall", "f1", "support"],
         ([name, *figures.values()] for name, figures in report["per_class"].items()),
     )
+    if interval := report["auc_interval"]:
+        print(f"\nThe AUC's 95% interval is {interval[0]:.3f} to {interval[1]:.3f}.")
+    for key, title in BREAKDOWNS.items():
+        if rows := report[key]:
+            header = [name.replace("_", " ") for name in rows[0]]
+            print_table(title, header, (list(row.values()) for row in rows))
     validation = report["cross_validation"]
     print_table(
         f"Naive Bayes, {validation['folds']}-fold cross-validation",

@@ -6,11 +6,17 @@ import numpy as np
 
 from ml.arrays import Floats, Mask
 from ml.dataset import Dataset
+from ml.evaluation.breakdown import (
+    HISTORY_LENGTHS,
+    MOVIE_RATING_COUNTS,
+    auc_interval,
+    by_range,
+    contributions,
+)
 from ml.evaluation.classification import curves, figures
 from ml.evaluation.splits import questions
 from ml.fitting import Fit, examples
 from ml.matrix import RatingMatrix
-from ml.models.naive_bayes import smoothed_like_rates
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:
@@ -23,19 +29,24 @@ def describe(dataset: Dataset) -> dict[str, Any]:
     }
 
 
-def measure(fit: Fit, training: RatingMatrix, test: RatingMatrix) -> dict[str, Any]:
-    """Return the report's `models` and `baselines`."""
-    asked = questions(training, test)
+def measure(fit: Fit, training: RatingMatrix, test: RatingMatrix) -> dict[str, dict[str, Any]]:
+    """Return the figures of each classifier, which was fitted on `training`."""
+    asked, liked = questions(training, test), test.liked
+    history_lengths = training.user_counts[test.users]
+    popularity = training.movie_counts[test.movies]
     models = {}
     for name, classifier in fit.classifiers.items():
-        signals = examples(classifier.source, asked, test.like_above).signals
-        probability, stars = classifier.layer(signals.T)
-        models[name] = figures(test.liked, probability) | {
+        held_out = examples(classifier.source, asked, test.like_above)
+        probability, stars = classifier.layer(held_out.signals.T)
+        models[name] = figures(liked, probability) | {
             "rmse": float(np.sqrt(np.mean((stars - test.stars) ** 2))),
-            "curves": curves(test.liked, probability) | {"training_loss": fit.losses[name]},
+            "auc_interval": auc_interval(liked, probability, test.users),
+            "by_history_length": by_range(liked, probability, history_lengths, HISTORY_LENGTHS),
+            "by_movie_popularity": by_range(liked, probability, popularity, MOVIE_RATING_COUNTS),
+            "signals": contributions(fit.blend_examples, held_out) if name == "blend" else [],
+            "curves": curves(liked, probability) | {"training_loss": fit.losses[name]},
         }
-    like_rates = smoothed_like_rates(training)[test.movies]
-    return {"models": models, "baselines": baselines(test.liked, like_rates)}
+    return models
 
 
 def baselines(liked: Mask, like_rates: Floats) -> dict[str, Any]:

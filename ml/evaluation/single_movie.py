@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_split
 from sklearn.naive_bayes import MultinomialNB
 
-from ml.arrays import Indices
+from ml.arrays import Floats, Indices
 from ml.errors import TooFewRatingsError
 from ml.evaluation.classification import figures
 from ml.evaluation.cross_validation import ALPHAS, FOLDS, grid_row
@@ -51,10 +51,12 @@ class SingleMovie:
         }
 
     def measure(self, alpha: float, fit_prior: bool) -> dict[str, Any]:
+        return figures(self.liked[self.test], self.predict(alpha, fit_prior))
+
+    def predict(self, alpha: float, fit_prior: bool) -> Floats:
         estimator = MultinomialNB(alpha=alpha, fit_prior=fit_prior)
         estimator.fit(self.features[self.training], self.liked[self.training])
-        probability = estimator.predict_proba(self.features[self.test])[:, -1]
-        return figures(self.liked[self.test], probability)
+        return estimator.predict_proba(self.features[self.test])[:, -1]
 
     def cross_validate(self, samples: Indices) -> dict[str, Any]:
         grid = {"alpha": ALPHAS, "fit_prior": (True, False)}

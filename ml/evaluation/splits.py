@@ -22,7 +22,12 @@ class Question(NamedTuple):
 def places_in_time(ratings: RatingMatrix, tie_break: Floats) -> Indices:
     """Number each user's ratings from 0, oldest first. Those with no time count as the oldest."""
     order = np.argsort(tie_break)
-    order = order[np.argsort(np.fmax(ratings.rated_at, -1)[order], kind="stable")]
+    times = np.fmax(ratings.rated_at, -1)
+    return places_in_order(ratings, order[np.argsort(times[order], kind="stable")])
+
+
+def places_in_order(ratings: RatingMatrix, order: Indices) -> Indices:
+    """Number each user's ratings from 0, as they come in `order`."""
     order = order[np.argsort(ratings.users[order], kind="stable")]
     places = np.empty(len(ratings), dtype=np.int32)
     places[order] = np.arange(len(ratings)) - ratings.starts[ratings.users]

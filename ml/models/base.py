@@ -5,12 +5,18 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from ml.arrays import Floats, Indices
+from ml.catalogue import Catalogue
 from ml.history import History
 from ml.models.layer import Layer
+
+MAX_TABLE_READS = 50_000
 
 
 class SignalSource(Protocol):
     signal_names: ClassVar[tuple[str, ...]]
+
+    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "SignalSource":
+        """Take in movies that were added or changed after training."""
 
     def fold_in(self, history: History) -> Any:
         """Do the work that depends on the viewer alone. The result counts its `usable` ratings."""
@@ -29,4 +35,13 @@ class Classifier:
 
     def score(self, queries: Sequence[tuple[Any, Indices]]) -> tuple[Floats, Floats]:
         """Return each pair's like probability and expected rating, query after query."""
-        return self.layer(self.source.signals(queries))
+        return self.layer(signals_of(self.source, queries))
+
+
+def signals_of(source: SignalSource, queries: Sequence[tuple[Any, Indices]]) -> Floats:
+    """Split any query that would read so much of a table at once that memory suffers."""
+    parts = []
+    for viewer, movies in queries:
+        size = MAX_TABLE_READS // (viewer.usable + 1) + 1
+        parts += [(viewer, movies[at : at + size]) for at in range(0, len(movies), size)]
+    return source.signals(parts)

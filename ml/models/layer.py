@@ -6,9 +6,6 @@ import numpy as np
 
 from ml.arrays import Floats
 
-# Keeps a probability strictly between 0 and 1, also when it is rounded for display.
-MAX_LOG_ODDS = 9.0
-
 
 @dataclass(frozen=True, eq=False)
 class Layer:
@@ -16,14 +13,19 @@ class Layer:
 
     weights: Floats  # (2, signals)
     intercepts: Floats  # (2, 1)
-    lowest: Floats  # (2, 1)
-    highest: Floats  # (2, 1)
+    # The lowest and highest values. A line is not to be trusted far beyond what it was fitted on.
+    signal_range: Floats  # (2, signals, 1)
+    output_range: Floats  # (2, 2, 1)
 
     def __call__(self, signals: Floats) -> tuple[Floats, Floats]:
         """Map (signals, pairs) to each pair's probability and expected rating."""
-        linear = self.weights @ signals + self.intercepts
-        log_odds, stars = np.minimum(np.maximum(linear, self.lowest), self.highest)
-        return sigmoid(log_odds), stars
+        linear = self.weights @ _within(signals, self.signal_range) + self.intercepts
+        outputs = _within(linear, self.output_range)
+        return sigmoid(outputs[0]), outputs[1]
+
+
+def _within(values: Floats, limits: Floats) -> Floats:
+    return np.minimum(np.maximum(values, limits[0]), limits[1])  # Quicker than np.clip.
 
 
 def sigmoid(log_odds: Floats) -> Floats:

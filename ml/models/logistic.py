@@ -8,7 +8,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from ml.arrays import Floats, Mask
-from ml.models.layer import MAX_LOG_ODDS, Layer
+from ml.models.layer import Layer
 
 MAX_EPOCHS = 200
 PATIENCE = 3  # Epochs with no better validation loss before training stops.
@@ -16,7 +16,8 @@ MIN_IMPROVEMENT = 2e-5
 MAX_BATCH_SIZE = 512
 # Directions in which the signals vary less than this are not blown up to full size.
 WHITENING_FLOOR = 0.002
-RIDGE_PENALTY = 30
+PENALTY = 30  # Holds small data back from bold weights, and is nothing beside large data.
+MAX_ODDS = 10_000
 
 
 class Examples(NamedTuple):
@@ -39,28 +40,31 @@ def fit_layer(
     )
 
     log_odds, losses = _descend(inputs, training.liked, held_out, validation.liked, seed)
-    stars = Ridge(RIDGE_PENALTY).fit(inputs, training.stars)
+    stars = Ridge(PENALTY).fit(inputs, training.stars)
 
     weights = np.array([log_odds[:-1], stars.coef_]) @ whitening.T
     intercepts = np.array([log_odds[-1], stars.intercept_]) - weights @ scaler.mean_
-    lowest = np.array([[-MAX_LOG_ODDS], [training.stars.min()]])
-    highest = np.array([[MAX_LOG_ODDS], [training.stars.max()]])
-    return Layer(weights, intercepts[:, None], lowest, highest), losses
+    signal_range = np.array([training.signals.min(axis=0), training.signals.max(axis=0)])
+    surest = np.log(min(len(inputs) + 1, MAX_ODDS))  # n examples cannot prove longer odds than n.
+    output_range = np.array([[-surest, training.stars.min()], [surest, training.stars.max()]])
+    return Layer(weights, *(a[..., None] for a in (intercepts, signal_range, output_range))), losses
 
 
 def _descend(
     inputs: Floats, liked: Mask, held_out: Floats, held_out_liked: Mask, seed: int
 ) -> tuple[Floats, list[dict[str, float]]]:
     """Return the weights followed by the intercept, and the losses."""
+    batch_size = int(np.clip(len(inputs) // 20, 1, MAX_BATCH_SIZE))
     # With no hidden layer, this network is one sigmoid trained on binary cross-entropy.
     network = MLPClassifier(
         hidden_layer_sizes=(),
         solver="sgd",
         learning_rate_init=0.005,
-        batch_size=int(np.clip(len(inputs) // 20, 1, MAX_BATCH_SIZE)),
+        batch_size=batch_size,
+        alpha=PENALTY * batch_size / len(inputs),  # It is charged once for each batch.
         random_state=np.random.RandomState(seed),  # Not a plain seed: each epoch shuffles anew.
     )
-    first = slice(network.batch_size)
+    first = slice(batch_size)
     network.partial_fit(inputs[first], liked[first], classes=[False, True])  # Makes the weights.
     # Start from "no signal matters", so that stopping early errs on the cautious side.
     weights, intercept = network.coefs_[0][:, 0], network.intercepts_[0]

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import sparse
 
 from ml.arrays import Floats, Indices
+from ml.catalogue import Catalogue
 from ml.history import History
 from ml.matrix import RatingMatrix
 from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots, gather
@@ -145,6 +146,9 @@ class NaiveBayes:
         return cls(
             settings.encoding, ratings.like_above, slots, table, rated, class_prior, like_rate
         )
+
+    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "NaiveBayes":
+        return self  # New movies fall into the slot that stands for all others.
 
     def fold_in(self, history: History) -> Folded:
         slots = self.slots(history.movies)

@@ -11,7 +11,7 @@ from ml.errors import DataError, NotFoundError
 from ml.records import Movie
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
 
-pytestmark = pytest.mark.parametrize("name", ["naive_bayes"])
+pytestmark = pytest.mark.parametrize("name", ["blend", "naive_bayes"])
 
 
 def history_of(dataset, user_id):

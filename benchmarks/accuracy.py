@@ -1,0 +1,120 @@
+"""Like or dislike, beside the peers: python -m benchmarks.accuracy path/to/ml-1m [--quick]
+
+--quick leaves out myFM, which takes minutes.
+"""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score, root_mean_squared_error
+
+import ml
+from benchmarks import splits
+from benchmarks.measuring import print_table
+from benchmarks.peers import predictors
+from benchmarks.peers.predictors import Scores
+from benchmarks.splits import Split
+from ml.evaluation.classification import figures
+
+PEERS: dict[str, Callable[[Split], Scores]] = {
+    "the movie's like rate": predictors.like_rate,
+    "Surprise SVD, defaults": predictors.surprise_svd,
+    "Surprise SVD, tuned": partial(
+        predictors.surprise_svd, n_epochs=40, lr_all=0.008, reg_all=0.05
+    ),
+    "myFM ordered probit": predictors.myfm_ordered_probit,
+}
+
+
+def matinee(split: Split) -> dict[str, Scores]:
+    started = time.perf_counter()
+    model = ml.train(split.training)
+    seconds = time.perf_counter() - started
+    scores = {}
+    for name in reversed(model.classifiers):
+        answers = model.predict_pairs(
+            split.test[["user_id", "movie_id"]], split.training.ratings, name
+        )
+        columns = (answers[column].to_numpy() for column in ("probability", "expected_rating"))
+        scores[f"**Matinee `{name}`**"] = Scores(next(columns), next(columns), seconds)
+    return scores
+
+
+def side_by_side(dataset: ml.Dataset, peers: dict[str, Callable[[Split], Scores]]) -> None:
+    rows: dict[str, list[Any]] = {}
+    seconds = {}
+    for split in (splits.next_ratings(dataset), splits.random_ratings(dataset)):
+        stars = split.test["rating"].to_numpy()
+        for name, scores in (
+            {n: peer(split) for n, peer in peers.items()} | matinee(split)
+        ).items():
+            rmse = (
+                ""
+                if scores.stars is None
+                else f"{root_mean_squared_error(stars, scores.stars):.4f}"
+            )
+            rows.setdefault(name, []).extend([f"{roc_auc_score(stars > 3, scores.like):.4f}", rmse])
+            seconds[name] = f"{scores.fit_seconds:.0f} s"
+    header = [dataset.name, "next: AUC", "RMSE", "random: AUC", "RMSE", "training"]
+    print_table(header, ([name, *cells, seconds[name]] for name, cells in rows.items()))
+
+
+def hard_cases(dataset: ml.Dataset) -> Iterator[list[Any]]:
+    def row(case: str, model: ml.Model, split: Split, histories: pd.DataFrame) -> list[Any]:
+        pairs, liked = split.test[["user_id", "movie_id"]], split.test["rating"].to_numpy() > 3
+        if histories.empty:
+            probability = np.array([model.predict({}, m).probability for m in pairs["movie_id"]])
+        else:
+            probability = model.predict_pairs(pairs, histories)["probability"].to_numpy()
+        measured = figures(liked, probability)
+        baseline = roc_auc_score(liked, predictors.like_rate(split).like)
+        return [case, f"{len(liked):,}", measured["auc"], baseline, measured["calibration_error"]]
+
+    training, newcomers = splits.a_tenth_of(dataset, "user_id")
+    model, place = ml.train(training), splits.places(dataset)[newcomers.index]
+    for length in (0, 1, 5, 10):
+        following = newcomers[(place >= length) & (place < length + 10)]
+        case = f"new viewers, {length} rated"
+        yield row(case, model, Split(training, following), newcomers[place < length])
+
+    split = splits.next_ratings(dataset)
+    model = ml.train(split.training)
+    yield row("next", model, split, split.training.ratings)
+    yield row(
+        "next, histories with no times",
+        model,
+        split,
+        split.training.ratings.drop(columns="rated_at"),
+    )
+
+    split = splits.a_tenth_of(dataset, "movie_id")
+    added = set(split.test["movie_id"])
+    model = ml.train(
+        replace(split.training, movies=[m for m in dataset.movies if m.movie_id not in added])
+    )
+    yield row(
+        "movies added after training",
+        model.with_movies(dataset.movies),
+        split,
+        split.training.ratings,
+    )
+
+
+def main(path: str, *flags: str) -> None:
+    dataset = ml.read_dataset(path)
+    side_by_side(
+        dataset, {n: p for n, p in PEERS.items() if not ("--quick" in flags and "myFM" in n)}
+    )
+    print_table(
+        ["`blend`", "ratings", "AUC", "like rate's AUC", "calibration error"], hard_cases(dataset)
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,78 @@
+"""A closer look at the headline figures: how sure they are, where they hold, what earns them."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import StandardScaler
+
+from ml.arrays import Floats, Indices, Mask
+from ml.evaluation.classification import auc, figures
+from ml.models.blend import SIGNALS, Blend
+from ml.models.logistic import Examples
+
+HISTORY_LENGTHS = (0, 10, 25, 50, 100, 250, 500)
+MOVIE_RATING_COUNTS = (0, 1, 5, 25, 100, 500)
+MAX_REFIT_EXAMPLES = 40_000
+
+
+def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float] | None:
+    """A 95% interval by DeLong's method, summed within users, whose ratings are not independent."""
+    middle = auc(liked, probability)
+    if middle is None:
+        return None
+    ranks, shares = rankdata(probability), np.empty(len(liked))
+    for group, sign in ((liked, 1), (~liked, -1)):
+        # The share of the other class that each rating outscores.
+        outscored = (ranks[group] - rankdata(probability[group])) / np.count_nonzero(~group)
+        shares[group] = sign * (outscored - outscored.mean()) / np.count_nonzero(group)
+    margin = 1.96 * float(np.linalg.norm(np.bincount(users, shares)))
+    return [max(middle - margin, 0), min(middle + margin, 1)]
+
+
+def by_range(
+    liked: Mask, probability: Floats, sizes: Indices, edges: tuple[int, ...]
+) -> list[dict[str, Any]]:
+    """The main figures within each range of `sizes`. The last range's `to` is None."""
+    rows = []
+    for low, high in pairwise((*edges, None)):
+        inside = (sizes >= low) & (sizes < (high or np.inf))
+        if inside.any():
+            measured = figures(liked[inside], probability[inside])
+            rows.append(
+                {"from": low, "to": high and high - 1, "ratings": int(inside.sum())}
+                | {name: measured[name] for name in ("auc", "accuracy", "calibration_error")}
+            )
+    return rows
+
+
+def contributions(training: Examples, test: Examples) -> list[dict[str, Any]]:
+    """Refit the blend's layer on each group of signals alone, and on all the others."""
+    step = len(training.liked) // MAX_REFIT_EXAMPLES + 1
+    liked = training.liked[::step]
+    if auc(test.liked, test.stars) is None or liked.all() or not liked.any():
+        return []
+    scaler = StandardScaler()
+    inputs, held_out = (
+        scaler.fit_transform(training.signals[::step]),
+        scaler.transform(test.signals),
+    )
+
+    def auc_with(columns: Mask) -> float:
+        layer = LogisticRegression(solver="newton-cholesky").fit(inputs[:, columns], liked)
+        weights = np.zeros(len(columns))
+        weights[columns] = layer.coef_[0]
+        return auc(test.liked, held_out @ weights) or 0
+
+    with_all = auc_with(np.ones(len(Blend.signal_names), dtype=bool))
+    groups = {group: np.isin(Blend.signal_names, names) for group, names in SIGNALS.items()}
+    return [
+        {
+            "signal": group,
+            "auc_alone": auc_with(columns),
+            "auc_added": with_all - auc_with(~columns),
+        }
+        for group, columns in groups.items()
+    ]

@@ -1,0 +1,70 @@
+"""Split questions off the training ratings, of every kind that the service will be asked."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ml.arrays import Indices
+from ml.evaluation.splits import Question, latest, places_in_order, places_in_time, questions
+from ml.matrix import RatingMatrix
+
+MAX_USERS = 10_000
+RANDOM_SHARE = 0.5
+NEWCOMER_EVERY = 10
+VALIDATION_EVERY = 7
+NEW_MOVIE_EVERY = 25
+NEWCOMER_HISTORY_LENGTHS = (0, 1, 2, 3, 5, 7, 10)
+NEWCOMER_QUESTION_LENGTH = 10
+
+
+def practice(
+    ratings: RatingMatrix, rng: np.random.Generator
+) -> tuple[RatingMatrix, list[Question], list[Question]]:
+    """Return the ratings that signals may learn from, then training and validation questions.
+
+    Some users are asked for their latest ratings. Others are asked for random ones, or the layers
+    would take every question to continue the viewer's last sitting. Some are hidden altogether and
+    play newcomers, since MovieLens has none, and some movies play those added after training.
+    """
+    places = places_in_time(ratings, rng.random(len(ratings)))
+    # Users with ratings to spare come first, so that the smallest data fills every part.
+    shuffled = rng.permutation(ratings.user_count)
+    order = shuffled[np.argsort(ratings.user_counts[shuffled] < 5, kind="stable")]
+    turn = np.argsort(order) + 1
+    takes_part = turn <= MAX_USERS
+    is_newcomer = takes_part & (turn % NEWCOMER_EVERY == 0)
+    validates = turn % VALIDATION_EVERY == 0
+    is_new_movie = (rng.permutation(len(ratings.catalogue)) + 1) % NEW_MOVIE_EVERY == 0
+
+    at_random = (rng.random(ratings.user_count) < RANDOM_SHARE)[ratings.users]
+    shuffled_places = places_in_order(ratings, rng.permutation(len(ratings)))
+    held_out = latest(ratings, np.where(at_random, shuffled_places, places))
+    held_out &= (takes_part & ~is_newcomer)[ratings.users]
+    earlier = ratings[~held_out]
+    known = earlier[~is_newcomer[earlier.users] & ~is_new_movie[earlier.movies]]
+    training, validation = (
+        [
+            *questions(earlier, ratings[held_out & part[ratings.users]]),
+            *newcomer_questions(ratings, places, np.flatnonzero(is_newcomer & part)),
+        ]
+        for part in (~validates, validates)
+    )
+    return known, training, validation
+
+
+def newcomer_questions(
+    ratings: RatingMatrix,
+    places: Indices,
+    users: Indices,
+    lengths: Sequence[int] = NEWCOMER_HISTORY_LENGTHS,
+) -> Iterator[Question]:
+    """Given a user's first few ratings, ask for those that follow."""
+    for user in users.tolist():
+        history, place = (
+            ratings.history(user),
+            places[ratings.starts[user] : ratings.starts[user + 1]],
+        )
+        for length in lengths:
+            following = history[(place >= length) & (place < length + NEWCOMER_QUESTION_LENGTH)]
+            if len(following):
+                yield Question(history[place < length], following.movies, following.stars)

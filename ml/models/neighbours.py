@@ -1,0 +1,75 @@
+"""What factors miss: a viewer surprised by one film is surprised by its close neighbours."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ml.arrays import Floats, Indices
+from ml.matrix import RatingMatrix
+from ml.models.factors import Factors
+from ml.models.slots import MAX_TABLE_MOVIES, Slots
+
+KINDS = ("same_appeal", "same_audience", "same_surprise", "same_audience_and_surprise")
+AUDIENCE_PENALTY = 500
+# Each kind is scaled so that an average history's closeness to an average movie sums to this.
+TYPICAL_MASS = 2.0
+
+
+@dataclass(frozen=True, eq=False)
+class Neighbours:
+    slots: Slots
+    # (slots + 1, slots + 1, kinds). A pair's kinds lie together, so one memory read gets them all.
+    closeness: Indices
+    units: Floats  # What 1 stands for in each kind: 16-bit integers halve the table.
+
+    @classmethod
+    def fit(cls, ratings: RatingMatrix, factors: Factors, residuals: Floats) -> "Neighbours":
+        from ml.models.tables import cross_products  # Keeps scipy.linalg out of a server's start.
+
+        slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
+        rated, surprised = (ratings.sparse(values)[:, slots.movies] for values in (1, residuals))
+        both = cross_products(rated, rated)
+        tables = _kinds(both, cross_products(surprised, surprised), _directions(factors, slots))
+
+        closeness = np.zeros((len(slots) + 1, len(slots) + 1, len(KINDS)), dtype=np.int16)
+        units = np.zeros(len(KINDS))
+        for kind, table in enumerate(tables):
+            np.fill_diagonal(table, 0)
+            size = np.abs(table)
+            if mass := np.vdot(size, both) / len(ratings):
+                step = size.max() / np.iinfo(np.int16).max
+                closeness[:-1, :-1, kind] = np.rint(table / step, out=size)
+                units[kind] = step * TYPICAL_MASS / mass
+        return cls(slots, closeness, units)
+
+    def between(self, rated_slots: Indices, movies: Indices) -> Floats:
+        """Shape (rated, movies, kinds), in the table's own units."""
+        pairs = rated_slots[:, None] * len(self.closeness) + self.slots(movies)
+        return self.closeness.reshape(-1, len(KINDS)).take(pairs, axis=0).astype(np.float32)
+
+
+def _directions(factors: Factors, slots: Slots) -> Floats:
+    """Unit vectors, in a space where each factor counts as much as viewers differ in it."""
+    taste_spread = np.linalg.cholesky(np.linalg.inv(factors.prior_precision)[:-1, :-1])
+    vectors = factors.vectors[slots.movies, :-1] @ taste_spread
+    return (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
+
+
+def _kinds(both: Floats, agreement: Floats, directions: Floats) -> Iterator[Floats]:
+    """`both` counts the users who rated a pair, and `agreement` sums their residuals' products."""
+    from ml.models.tables import ridge_inverse
+
+    # Powers keep only the closest neighbours; the factors already cover the broad likeness.
+    squared = np.square(np.maximum(directions @ directions.T, 0))
+    yield squared * squared * squared
+
+    # Partial correlation: rated together more often than all other movies explain.
+    inverse = ridge_inverse(both, AUDIENCE_PENALTY)
+    scale = inverse.diagonal() ** -0.5
+    yield np.square(np.minimum(inverse * scale * scale[:, None], 0))
+
+    yield agreement / (both + 200)
+
+    scale = (both.diagonal() + 10) ** -0.5
+    yield agreement / (both + 50) * both * scale * scale[:, None]
