@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ml.dataset import Dataset
     from ml.errors import MatineeError
+    from ml.filters import Filters
     from ml.model import Model, load_model
     from ml.pipeline import train
     from ml.records import Movie
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Dataset",
+    "Filters",
     "MatineeError",
     "Model",
     "Movie",
@@ -31,6 +33,7 @@ __all__ = [
 # Imported on first use: serving needs neither pandas nor scikit-learn, which take seconds to load.
 _MODULE_OF = {
     "Dataset": "dataset",
+    "Filters": "filters",
     "MatineeError": "errors",
     "Model": "model",
     "Movie": "records",

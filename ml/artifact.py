@@ -21,6 +21,7 @@ from ml.models.factors import Factors
 from ml.models.layer import Layer
 from ml.models.naive_bayes import NaiveBayes
 from ml.models.neighbours import Neighbours
+from ml.models.next_watch import NextWatch
 from ml.models.slots import Slots
 from ml.records import Movie
 
@@ -29,7 +30,17 @@ MANIFEST = "manifest.json"
 # The only classes that a manifest can name. Their names and fields are part of the format.
 PARTS = {
     part.__name__: part
-    for part in (Blend, Classifier, Content, Factors, Layer, NaiveBayes, Neighbours, Slots)
+    for part in (
+        Blend,
+        Classifier,
+        Content,
+        Factors,
+        Layer,
+        NaiveBayes,
+        Neighbours,
+        NextWatch,
+        Slots,
+    )
 }
 
 

@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, cast
 
 import numpy as np
 
-from ml import artifact
+from ml import artifact, browsing
 from ml.arrays import Indices
 from ml.catalogue import Catalogue, unknown_movie
-from ml.errors import NotFoundError
+from ml.errors import DataError, NotFoundError
 from ml.explanations import Reason, explain
+from ml.filters import Filters
 from ml.models.base import Classifier
+from ml.models.blend import Blend
+from ml.models.factors import Factors
 from ml.models.layer import sigmoid
 from ml.models.naive_bayes import NaiveBayes
+from ml.models.next_watch import NextWatch
+from ml.recommendations import Recommendation, rank
 from ml.records import Movie
 from ml.viewer import Ratings, Viewer
 
@@ -48,13 +54,14 @@ class Model:
     catalogue: Catalogue
     rating_counts: Indices  # In training, by movie index.
     classifiers: dict[str, Classifier]
+    next_watch: NextWatch
 
     def __repr__(self) -> str:
         return f"<Model {self.version}: {', '.join(self.classifiers)}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a new folder, whole or not at all."""
-        artifact.write(Path(path), vars(self))
+        artifact.write(Path(path), {f.name: getattr(self, f.name) for f in fields(self)})
 
     def with_movies(self, movies: Iterable[Movie]) -> Model:
         """Return a model that also knows movies that were added or changed after training."""
@@ -142,6 +149,57 @@ class Model:
         """List the ratings that moved this prediction most."""
         viewer, movie = self.viewer(ratings), self._index_of(movie_id)
         return explain(self.classifier(model), self.catalogue, viewer, movie)
+
+    def recommend(self, ratings: Ratings | Viewer, **options: Any) -> list[Recommendation]:
+        """List unrated movies that the viewer is likely to watch and like. Options as below."""
+        return self.recommend_for_group([ratings], **options)
+
+    def recommend_for_group(
+        self,
+        group: Sequence[Ratings | Viewer],
+        *,
+        limit: int = 10,
+        offset: int = 0,
+        filters: Filters | None = None,
+        min_probability: float = 0,
+        model: str = DEFAULT_CLASSIFIER,
+    ) -> list[Recommendation]:
+        """List movies that no member has rated and all are likely to enjoy."""
+        if not group or limit < 1 or offset < 0:
+            raise DataError("Give at least one viewer, a limit from 1 and an offset from 0.")
+        viewers = [self.viewer(ratings) for ratings in group]
+        allowed = self.catalogue.available & (filters or Filters()).mask(self.catalogue)
+        ranked = rank(
+            self.classifier(model),
+            self.next_watch,
+            viewers,
+            allowed,
+            offset + limit,
+            min_probability,
+        )
+        rows = zip(*(column.T[offset:].tolist() for column in ranked), strict=True)
+        return [
+            Recommendation(self.catalogue.movies[movie], min(chances), min(stars), chances)
+            for movie, chances, stars in rows
+        ]
+
+    def similar(self, movie_id: int, limit: int = 10, offset: int = 0) -> list[tuple[Movie, float]]:
+        """List the movies most like this one, each with its similarity from 0 to 1."""
+        movie = self._index_of(movie_id)
+        likeness = browsing.similarities(self.catalogue, self._factors, self.next_watch, movie)
+        order = np.argsort(-likeness)
+        page = order[self.catalogue.available[order] & (order != movie)][offset : offset + limit]
+        return [(self.catalogue.movies[index], float(likeness[index])) for index in page]
+
+    @cached_property
+    def starters(self) -> list[Movie]:
+        """Well-known movies whose ratings say most about a newcomer's taste, best first."""
+        order = browsing.starters(self._factors, self.catalogue.available)
+        return [self.catalogue.movies[index] for index in order]
+
+    @property
+    def _factors(self) -> Factors:
+        return cast(Blend, self.classifiers["blend"].source).factors
 
     def classifier(self, name: str) -> Classifier:
         if name not in self.classifiers:

@@ -10,12 +10,14 @@ from ml.dataset import Dataset
 from ml.errors import DataError, TooFewRatingsError
 from ml.evaluation import report
 from ml.evaluation.cross_validation import cross_validate
+from ml.evaluation.ranking import measure_ranking
 from ml.evaluation.single_movie import SingleMovie
 from ml.evaluation.splits import TEST_SHARE, latest, places_in_time
 from ml.fitting import fit_classifiers
 from ml.matrix import RatingMatrix
 from ml.model import Model
 from ml.models.naive_bayes import smoothed_like_rates
+from ml.models.next_watch_training import fit_next_watch
 from ml.progress import Progress, quiet
 from ml.records import HIGHEST_RATING, LOWEST_RATING
 
@@ -39,10 +41,15 @@ def train(
     settings, grid = cross_validate(training, seed)
     progress("Fitting on the training ratings", 0.15)
     fit = fit_classifiers(training, settings, seed)
-    progress("Evaluating on held-out ratings", 0.6)
+    progress("Evaluating on held-out ratings", 0.55)
     measured = report.measure(fit, training, test)
-    progress("Fitting on all ratings", 0.8)
+    progress("Evaluating recommendations", 0.65)
+    ranking = measure_ranking(
+        fit.classifiers["blend"], fit_next_watch(training, seed), training, test, seed
+    )
+    progress("Fitting on all ratings", 0.78)
     fit = fit.refit(ratings)
+    next_watch = fit_next_watch(ratings, seed)
 
     now = datetime.now(UTC)
     version = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
@@ -60,11 +67,12 @@ def train(
             "baselines": report.baselines(test.liked, smoothed_like_rates(training)[test.movies]),
             "cross_validation": grid,
             "single_movie": _most_rated_movie(ratings),
-            "ranking": None,
+            "ranking": ranking,
         },
         catalogue=ratings.catalogue,
         rating_counts=ratings.movie_counts,
         classifiers=fit.classifiers,
+        next_watch=next_watch,
     )
 
 

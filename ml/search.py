@@ -9,7 +9,9 @@ from rapidfuzz.distance import OSA
 
 from ml.arrays import Indices
 from ml.catalogue import Catalogue
-from ml.titles import names_of, simplify
+from ml.titles import names_of, simplify, year_of
+
+MAX_WORDS = 12
 
 
 class TitleIndex:
@@ -18,28 +20,32 @@ class TitleIndex:
         self._by_word: dict[str, set[int]] = defaultdict(set)
         for index, movie in enumerate(catalogue.movies):
             year = [str(movie.year)] if movie.year else []
-            for name in map(simplify, [movie.title, *names_of(movie.title)]):
-                self._by_name[name].add(index)
-                self._by_name[" ".join([name, *year])].add(index)
-                for word in (*name.split(), name.replace(" ", ""), *year):  # "starwars" too.
+            for name in map(simplify, names_of(movie.title)):
+                joined = name.replace(" ", "")  # "Spider-Man" is "Spiderman".
+                self._by_name[joined].add(index)
+                self._by_name["".join([joined, *year])].add(index)
+                for word in (*name.split(), joined, *year):
                     self._by_word[word].add(index)
         self._words = sorted(self._by_word)
 
     def named(self, title: str) -> set[int]:
         """The movies that go by exactly this name, with or without their year."""
-        return self._by_name.get(simplify(title), set())
+        return self._by_name.get(_as_query(title).replace(" ", ""), set())
 
     def search(self, query: str, popularity: Indices) -> list[int]:
         """Movie indices: those with exactly this name, then the rest, each best-known first."""
-        words = set(simplify(query).split())
+        text = _as_query(query)
+        words = set(text.split()[:MAX_WORDS])
         if not words:
             return []
-        found = set.intersection(*(self._movies(self._completions(word)) for word in words))
+        exact = self.named(query)
+        found = exact.union(set.intersection(*(self._movies(self._completions(w)) for w in words)))
         if not found:
             found = set.intersection(
                 *(self._movies(self._completions(word) + self._near_misses(word)) for word in words)
             )
-        exact = self.named(query)
+            whole_names = self._near_misses(text.replace(" ", ""))
+            exact = set().union(*(self._by_name.get(name, ()) for name in whole_names))
         return sorted(found, key=lambda index: (index not in exact, -popularity[index], index))
 
     def _movies(self, words: Iterable[str]) -> set[int]:
@@ -55,3 +61,8 @@ class TitleIndex:
             word, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
         )
         return [match for match, _, _ in matches]
+
+
+def _as_query(text: str) -> str:
+    """A query may be a title as the catalogue spells it: "Matrix, The (1999)"."""
+    return simplify(f"{names_of(text)[0]} {year_of(text) or ''}")

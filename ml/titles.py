@@ -6,7 +6,7 @@ import unicodedata
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-\u2013]\d{0,4})?\)+\s*$")
 _LAST_BRACKET = re.compile(r"\s+\(((?:[^()]|\([^()]*\))+)\)$")
 _ARTICLES = "The|An|A|Les|Le|La|L'|Il|I|Lo|Gli|El|Los|Las|Der|Die|Das|Det|Den|De|Une|Un|O|Os"
-_MOVED_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:.*)?$")
+_MOVED_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:.*)?$", re.IGNORECASE)
 _LEADING_ARTICLE = re.compile(r"^(the|an|a|les|le|la|l|il|el|los|las|der|das) (?=.)")
 _PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "&": " and "})
 

@@ -71,7 +71,9 @@ UserId = Annotated[
 ]
 UserIdInPath = Annotated[str, AfterValidator(_user_id), Path(examples=["1"])]
 MovieId = Annotated[int, Field(strict=True, **_MOVIE_ID_RANGE)]
+MovieIdInQuery = Annotated[int, Field(**_MOVIE_ID_RANGE)]
 MovieIdInPath = Annotated[int, Path(examples=[2858], **_MOVIE_ID_RANGE)]
+Year = Annotated[int, Field(ge=0, le=9999)]
 Stars = Annotated[float, Field(strict=True, ge=LOWEST_RATING, le=HIGHEST_RATING)]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Time = Annotated[

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
-from app.api.fields import Body, Limit, MovieIdInPath, Offset, Page, Text
+from app.api.fields import MAX_PAGE, Body, Items, Limit, MovieIdInPath, Offset, Page, Text, Year
 from app.api.responses import READS, WRITES, json_response
 from app.api.runtime import Reader, Writer
 from app.serving.movies import describe, find
@@ -16,7 +16,6 @@ from ml.titles import year_of
 
 router = APIRouter(tags=["movies"])
 
-Year = Annotated[int, Field(ge=0, le=9999)]
 Genres = Annotated[list[str], Query(description="Repeat it to allow any of several.")]
 # Files separate genres with these characters, so a name cannot hold them.
 GenreName = Annotated[
@@ -47,6 +46,16 @@ class MovieOut(BaseModel):
     available: bool
 
 
+class SimilarOut(MovieOut):
+    similarity: float = Field(description="From 0 to 1.")
+
+
+@router.get("/genres", **READS)
+async def list_genres(call: Reader, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Page[str]:
+    genres = list((await call.run.read(call.service.state)).catalogue.by_genre)
+    return Page[str](items=genres[offset : offset + limit], total=len(genres))
+
+
 @router.get("/movies", response_model=Page[MovieOut], **READS)
 async def list_movies(
     call: Reader,
@@ -65,6 +74,33 @@ async def list_movies(
         return json_response({"items": items, "total": len(found)})
 
     return await call.run.compute(answer)
+
+
+@router.get("/movies/starters", response_model=Items[MovieOut], **READS)
+async def list_starters(call: Reader, limit: Limit = 20, offset: Offset = 0) -> Response:
+    """Well-known movies whose ratings say most about a newcomer's taste."""
+
+    def answer() -> Response:
+        listed = call.service.state().model.starters[offset : offset + limit]
+        return json_response({"items": describe(call.service, listed)})
+
+    return await call.run.read(answer)
+
+
+@router.get("/movies/{movie_id}/similar", response_model=Items[SimilarOut], **READS)
+async def list_similar(
+    movie_id: MovieIdInPath, call: Reader, limit: Limit = 10, offset: Offset = 0
+) -> Response:
+    """Movies with the same fans, the same appeal and the same genres."""
+
+    def answer() -> Response:
+        similar = call.service.state().model.similar(movie_id, limit, offset)
+        items = describe(call.service, [movie for movie, _ in similar])
+        for item, (_, similarity) in zip(items, similar, strict=True):
+            item["similarity"] = similarity
+        return json_response({"items": items})
+
+    return await call.run.read(answer)
 
 
 @router.get("/movies/{movie_id}", response_model=MovieOut, **READS)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool
 from app.api.fields import MAX_BATCH, Body, MovieId, Probability, UserId
 from app.api.responses import READS, json_response
 from app.api.runtime import Reader
-from app.api.viewers import ViewerIn
+from app.api.viewers import ViewerIn, resolve
 from app.serving.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
 from app.settings import ModelName
 from ml.model import Basis
@@ -88,7 +88,7 @@ async def predict(body: PredictIn, call: Reader) -> Response:
     """Give a stored `user_id`, or `ratings` that are used for this answer and not stored."""
 
     def answer() -> dict[str, Any]:
-        state, viewer = body.resolve(call)
+        state, (viewer,) = resolve(call, [body])
         name = body.model or call.service.settings.model
         return predict_one(
             state.model, viewer, body.user_id, body.movie_id, name, body.threshold, body.explain

@@ -1,5 +1,6 @@
 """How a request says who is watching: a stored user, or a history that is not stored."""
 
+from collections.abc import Sequence
 from typing import Annotated, Self
 
 from pydantic import Field, model_validator
@@ -30,8 +31,16 @@ class ViewerIn(Body):
             raise ValueError("give either user_id or ratings")
         return self
 
-    def resolve(self, call: Call) -> tuple[State, Viewer]:
-        if self.user_id is not None:
-            return call.service.viewer(self.user_id, call.access)
-        state = call.service.state()
-        return state, Viewer.of([rating.record() for rating in self.ratings or ()], state.catalogue)
+
+def resolve(call: Call, members: Sequence[ViewerIn]) -> tuple[State, list[Viewer]]:
+    user_ids = [member.user_id for member in members if member.user_id is not None]
+    state, stored = call.service.viewers(user_ids, call.access)
+
+    def viewer(member: ViewerIn) -> Viewer:
+        if member.user_id is None:
+            return Viewer.of([rating.record() for rating in member.ratings or ()], state.catalogue)
+        if member.user_id not in stored:
+            raise call.access.no_such_user(member.user_id)
+        return stored[member.user_id]
+
+    return state, [viewer(member) for member in members]

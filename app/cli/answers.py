@@ -1,4 +1,4 @@
-"""`matinee predict`."""
+"""`matinee predict` and `matinee recommend`."""
 
 import json
 from collections.abc import Iterator
@@ -16,6 +16,7 @@ PAIR_COLUMNS = (
     "rated", "error",
 )  # fmt: skip
 PAIRS_PER_STEP = 50_000
+PICK_COLUMNS = ("user_id", "rank", "movie_id", "title", "probability", "expected_rating")
 
 Out = Annotated[Path | None, Option(metavar="OUT.csv", help="Write CSV to this file.")]
 Explain = Annotated[bool, Option("--explain", help="List the ratings that mattered most.")]
@@ -40,22 +41,68 @@ def predict(
     if pairs or out or not user or bool(movie) == bool(title):
         raise DataError("Give either USER and MOVIE, or --pairs IN.csv --out OUT.csv.")
 
-    from app.access import OPERATOR
     from app.cli import steps
     from app.serving.movies import the_one_titled
     from app.serving.predictions import predict_one
 
     service = steps.open_trained_home(home, model=model)
-    state, viewer = service.viewer(user, OPERATOR)
+    state, viewer = service.viewer(user)
     is_id = movie and movie.isascii() and movie.isdigit()
     wanted = movie or title or ""
     movie_id = int(wanted) if is_id else the_one_titled(state, wanted).movie_id
     answer = predict_one(
         state.model, viewer, user, movie_id, service.settings.model, explain=explain
     )
-    if state.model.report["dataset"]["synthetic"]:
-        say(steps.SYNTHETIC)
     print(json.dumps(answer, indent=2) if as_json else _in_words(answer))
+    return None
+
+
+def recommend(
+    user: Annotated[str | None, Argument(help="A stored user's id.")] = None,
+    home: Home = None,
+    everyone: Annotated[bool, Option("--all", help="For every user, as CSV.")] = False,
+    out: Out = None,
+    limit: Annotated[int, Option(min=1, help="How many movies.")] = 10,
+    genre: Annotated[list[str] | None, Option(help="Repeat it to allow any of several.")] = None,
+    year_from: Annotated[int | None, Option(min=0, max=9999)] = None,
+    year_to: Annotated[int | None, Option(min=0, max=9999)] = None,
+    min_probability: Annotated[float, Option(min=0, max=1)] = 0,
+    model: ModelOption = None,
+    explain: Explain = False,
+    as_json: Json = False,
+) -> None:
+    """List what a user should watch next."""
+    if bool(user) == everyone:
+        raise DataError("Give either USER or --all.")
+
+    from app.cli import steps
+    from app.cli.spreadsheet import write_csv
+    from app.serving import recommendations
+    from ml.filters import Filters
+
+    service = steps.open_trained_home(home, model=model)
+    filters = Filters(genre or (), year_from, year_to)
+    name = service.settings.model
+    options: dict[str, Any] = {
+        "limit": limit,
+        "filters": filters,
+        "min_probability": min_probability,
+    }
+    if not user or out:
+        with progress_bar() as progress:
+            rows = recommendations.as_rows(service, user, progress, model=name, **options)
+            return write_csv(out, PICK_COLUMNS, rows)
+
+    state, viewer = service.viewer(user)
+    picks = recommendations.recommend(
+        service, state.model, [(user, viewer)], name, explain, **options
+    )
+    lines = [
+        line
+        for item in picks["items"]
+        for line in (f"{item['probability']:4.0%}  {item['title']}", *_reasons(item))
+    ]
+    print(json.dumps(picks, indent=2) if as_json else "\n".join(lines) or "No movie qualifies.")
     return None
 
 
@@ -71,7 +118,7 @@ def _in_words(answer: dict[str, Any]) -> str:
 
 def _reasons(answer: dict[str, Any]) -> list[str]:
     return [
-        f"  {reason['effect']:+.3f}  rated {reason['title']} {reason['rating']:g}"
+        f"      {reason['effect']:+.3f}  rated {reason['title']} {reason['rating']:g}"
         for reason in answer.get("because", ())
     ]
 

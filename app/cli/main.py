@@ -19,6 +19,7 @@ cli.command("import")(data.import_)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(answers.predict)
+cli.command()(answers.recommend)
 cli.command()(serve.key)
 
 

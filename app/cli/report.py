@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from app.cli.steps import SYNTHETIC
-
 HEADLINE = ("accuracy", "precision", "recall", "f1", "auc", "log_loss", "calibration_error")
+RANKING = ("ndcg", "recall", "disliked_share", "distinct_movies", "coverage")
 BREAKDOWNS = {
     "by_history_length": "By how many ratings the viewer had",
     "by_movie_popularity": "By how many ratings the movie had",
@@ -29,7 +28,7 @@ def print_comparison(report: dict[str, Any]) -> None:
     print(f"{dataset['name']}: {dataset['ratings']:,} ratings. {like}")
     print(f"{protocol['description']} That is {protocol['test_ratings']:,} ratings.")
     if dataset["synthetic"]:
-        print(SYNTHETIC)
+        print("These ratings are SYNTHETIC.")
     compared = report["models"] | report["baselines"]
     print_table(
         "On the held-out ratings",
@@ -60,6 +59,13 @@ def print_report(report: dict[str, Any]) -> None:
         if rows := report[key]:
             header = [name.replace("_", " ") for name in rows[0]]
             print_table(title, header, (list(row.values()) for row in rows))
+    if ranking := report["ranking"]:
+        compared = {"matinee": ranking} | ranking["baselines"]
+        print_table(
+            f"Top {ranking['k']} for {ranking['users']:,} users",
+            ["", *(name.replace("_", " ") for name in RANKING)],
+            ([name, *(figures[key] for key in RANKING)] for name, figures in compared.items()),
+        )
     validation = report["cross_validation"]
     print_table(
         f"Naive Bayes, {validation['folds']}-fold cross-validation",

@@ -41,6 +41,8 @@ def open_trained_home(home: Path | None, **flags: Any) -> Service:
         raise UnavailableError(
             f"There is no model yet. Run:\n  {service.settings.command('train')}"
         )
+    if service.state().model.report["dataset"]["synthetic"]:
+        say(SYNTHETIC)
     return service
 
 

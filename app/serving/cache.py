@@ -7,7 +7,7 @@ from ml.viewer import Viewer
 
 # Sizes are counted in ratings, which take about 100 bytes each once folded in.
 CAPACITY = 4_000_000
-VIEWER_OVERHEAD = 100
+VIEWER_OVERHEAD = 250  # Mostly the interest in each movie, once recommendations were asked for.
 
 
 class ViewerCache:

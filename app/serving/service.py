@@ -3,7 +3,8 @@
 import threading
 from collections.abc import Sequence
 
-from app.access import Access
+from app.access import OPERATOR, Access
+from app.errors import unknown_user
 from app.serving.registry import Registry
 from app.serving.state import State
 from app.settings import Settings
@@ -34,17 +35,16 @@ class Service:
         return True
 
     def state(self) -> State:
-        return self.viewers([])[0]
+        return self.viewers([], OPERATOR)[0]
 
-    def viewer(self, user_id: str, access: Access) -> tuple[State, Viewer]:
-        state, found = self.viewers([user_id], access)
+    def viewer(self, user_id: str) -> tuple[State, Viewer]:
+        """For the command line, which may see every user."""
+        state, found = self.viewers([user_id], OPERATOR)
         if user_id not in found:
-            raise access.no_such_user(user_id)
+            raise unknown_user(user_id)
         return state, found[user_id]
 
-    def viewers(
-        self, user_ids: Sequence[str], access: Access | None = None
-    ) -> tuple[State, dict[str, Viewer]]:
+    def viewers(self, user_ids: Sequence[str], access: Access) -> tuple[State, dict[str, Viewer]]:
         """Return the current state, and those of the users who exist and may be seen.
 
         When all is cached, this costs one indexed lookup.
@@ -54,7 +54,7 @@ class Service:
             state = self._state_at(revision)
             found = {}
             for user_id, stamp in stamps.items():
-                if access is None or not access.sees(reference=stamp.reference):
+                if not access.sees(reference=stamp.reference):
                     continue
                 viewer = state.viewers.get(user_id, stamp.revision)
                 if viewer is None:

@@ -1,6 +1,7 @@
 """Taste factors: a vector for each movie, from which any viewer's own is solved at request time."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,17 @@ class Factors:
             audience=filled(self.audience, 0),
             rating_counts=rating_counts,
         )
+
+    @property
+    def taste_covariance(self) -> Floats:
+        """How viewers differ in their factors."""
+        return np.linalg.inv(self.prior_precision)[:-1, :-1]
+
+    @cached_property
+    def directions(self) -> Floats:
+        """Movies as unit vectors, where each factor counts as much as viewers differ in it."""
+        vectors = (self.vectors[:, :-1] @ np.linalg.cholesky(self.taste_covariance)).astype("f4")
+        return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
     def targets(self, stars: Floats) -> Floats:
         """Shape (ratings, 1 + habits): the centred liking, and the habits that it leaves over."""

@@ -30,7 +30,9 @@ class Neighbours:
         slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
         rated, surprised = (ratings.sparse(values)[:, slots.movies] for values in (1, residuals))
         both = cross_products(rated, rated)
-        tables = _kinds(both, cross_products(surprised, surprised), _directions(factors, slots))
+        tables = _kinds(
+            both, cross_products(surprised, surprised), factors.directions[slots.movies]
+        )
 
         closeness = np.zeros((len(slots) + 1, len(slots) + 1, len(KINDS)), dtype=np.int16)
         units = np.zeros(len(KINDS))
@@ -47,13 +49,6 @@ class Neighbours:
         """Shape (rated, movies, kinds), in the table's own units."""
         pairs = rated_slots[:, None] * len(self.closeness) + self.slots(movies)
         return self.closeness.reshape(-1, len(KINDS)).take(pairs, axis=0).astype(np.float32)
-
-
-def _directions(factors: Factors, slots: Slots) -> Floats:
-    """Unit vectors, in a space where each factor counts as much as viewers differ in it."""
-    taste_spread = np.linalg.cholesky(np.linalg.inv(factors.prior_precision)[:-1, :-1])
-    vectors = factors.vectors[slots.movies, :-1] @ taste_spread
-    return (vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)).astype(np.float32)
 
 
 def _kinds(both: Floats, agreement: Floats, directions: Floats) -> Iterator[Floats]:

@@ -27,6 +27,17 @@ def test_predicting_a_file_keeps_formulas_as_text(matinee, home, tmp_path):
     assert (unknown["user_id"], "no user" in unknown["error"]) == ("'=1+1", True)
 
 
+def test_recommend_for_one_user_and_for_all(matinee, home, client, tmp_path):
+    served = client.get("/users/1/recommendations?genre=War&limit=2").json()
+    options = ("--genre", "War", "--limit", 2)
+    assert json.loads(matinee("recommend", 1, *options, "--json", home=home).out) == served
+    assert served["items"][0]["title"] in matinee("recommend", 1, *options, home=home).out
+    matinee("recommend", "--all", *options, "--out", tmp_path / "all.csv", home=home)
+    rows = list(csv.DictReader((tmp_path / "all.csv").read_text("utf-8-sig").splitlines()))
+    assert len({row["user_id"] for row in rows}) > 1490  # A few have seen every war film.
+    assert [row["title"] for row in rows[:2]] == [item["title"] for item in served["items"]]
+
+
 def test_the_single_movie_report_has_the_keys_of_metrics(matinee, home, client):
     metrics = client.get("/metrics").json()
     assert json.loads(matinee("evaluate", "--json", home=home).out) == metrics

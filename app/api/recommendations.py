@@ -1,0 +1,124 @@
+"""What should this viewer, or this group, watch next?"""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Self
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from app.api.fields import MAX_HISTORY, MAX_PAGE, Body, Items, MovieIdInQuery, UserIdInPath, Year
+from app.api.movies import MovieOut
+from app.api.predictions import Reason
+from app.api.responses import READS, json_response
+from app.api.runtime import Call, Reader
+from app.api.viewers import ViewerIn, resolve
+from app.serving.recommendations import recommend
+from app.settings import ModelName
+from ml.errors import DataError
+from ml.filters import Filters
+
+router = APIRouter(tags=["recommendations"])
+
+MAX_GROUP = 20
+MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
+QUICK_LIST = 50
+
+MovieIds = Annotated[list[MovieIdInQuery], Field(max_length=MAX_HISTORY)]
+
+
+class Choices(Body):
+    genre: list[str] = Field([], max_length=100, description="A movie needs any one of them.")
+    year_from: Year | None = None
+    year_to: Year | None = None
+    among: MovieIds | None = Field(None, description="Choose from these movies only.")
+    exclude: MovieIds = []
+    min_probability: float = Field(0, ge=0, le=1)
+    explain: bool = False
+    model: ModelName | None = None
+    limit: int = Field(10, ge=1, le=MAX_PAGE)
+    offset: int = Field(0, ge=0, lt=2**31)
+
+
+class RecommendIn(Choices, ViewerIn):
+    model_config = ConfigDict(
+        strict=True,
+        json_schema_extra={
+            "examples": [
+                {"ratings": [{"movie_id": 260, "rating": 5}], "genre": ["Comedy"], "explain": True},
+                {"group": [{"user_id": 1}, {"ratings": [{"movie_id": 1, "rating": 5}]}]},
+            ]
+        },
+    )
+
+    group: Annotated[list[ViewerIn], Field(min_length=2, max_length=MAX_GROUP)] | None = None
+
+    @field_validator("genre", mode="before", json_schema_input_type=list[str] | str)
+    @classmethod
+    def _as_list(cls, genre: Any) -> Any:
+        return [genre] if isinstance(genre, str) else genre
+
+    @model_validator(mode="after")
+    def _one_viewer(self) -> Self:
+        if [self.user_id, self.ratings, self.group].count(None) != 2:
+            raise ValueError("give one of user_id, ratings and group")
+        return self
+
+
+class Member(BaseModel):
+    user_id: str | None
+    probability: float
+    because: list[Reason] | None = None
+
+
+class RecommendationOut(MovieOut):
+    probability: float = Field(description="As /predict gives it. For a group, the lowest.")
+    expected_rating: float
+    because: list[Reason] | None = Field(None, description="With `explain`, for one viewer.")
+    members: list[Member] | None = Field(None, description="For a group, in its order.")
+
+
+class RecommendationsOut(Items[RecommendationOut]):
+    model: ModelName
+    model_version: str
+
+
+@router.get("/users/{user_id}/recommendations", response_model=RecommendationsOut, **READS)
+async def recommend_to_user(
+    user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Reader
+) -> Response:
+    """Movies that the user is likely both to watch and to like. Rated ones never come back."""
+    return await _answer(call, [ViewerIn(user_id=user_id)], choices)
+
+
+@router.post("/recommendations", response_model=RecommendationsOut, **READS)
+async def recommend_to_viewers(body: RecommendIn, call: Reader) -> Response:
+    """For a stored user, an inline history (which may be empty), or a `group` of either."""
+    return await _answer(call, body.group or [body], body)
+
+
+async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> Response:
+    if choices.explain and choices.limit * len(members) > MAX_EXPLAINED:
+        raise DataError(
+            f"With explain, limit times the number of viewers is at most {MAX_EXPLAINED}."
+        )
+
+    def answer() -> Response:
+        state, viewers = resolve(call, members)
+        picks = recommend(
+            call.service,
+            state.model,
+            [(member.user_id, viewer) for member, viewer in zip(members, viewers, strict=True)],
+            choices.model or call.service.settings.model,
+            choices.explain,
+            filters=Filters(
+                choices.genre, choices.year_from, choices.year_to, choices.among, choices.exclude
+            ),
+            min_probability=choices.min_probability,
+            limit=choices.limit,
+            offset=choices.offset,
+        )
+        return json_response(picks)
+
+    is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
+    is_quick = is_short and not choices.explain and not choices.min_probability
+    return await (call.run.read if is_quick else call.run.compute)(answer)

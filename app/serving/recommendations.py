@@ -1,0 +1,63 @@
+"""Recommendations as the API and the command line both give them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from app.access import OPERATOR
+from app.serving.movies import describe
+from app.serving.service import Service
+from app.store import users
+from ml.model import Model
+from ml.progress import Progress
+from ml.viewer import Viewer
+
+USERS_PER_STEP = 500
+
+
+def recommend(
+    service: Service,
+    model: Model,
+    viewers: Sequence[tuple[str | None, Viewer]],
+    name: str,
+    explain: bool = False,
+    **options: Any,
+) -> dict[str, Any]:
+    """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
+
+    def because(viewer: Viewer, movie_id: int) -> dict[str, Any]:
+        if not explain:
+            return {}
+        return {"because": [reason._asdict() for reason in model.explain(viewer, movie_id, name)]}
+
+    picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
+    items = describe(service, [pick.movie for pick in picks])
+    for item, pick in zip(items, picks, strict=True):
+        item |= {"probability": pick.probability, "expected_rating": pick.expected_rating}
+        if len(viewers) == 1:
+            item |= because(viewers[0][1], pick.movie.movie_id)
+        else:
+            item["members"] = [
+                {"user_id": user_id, "probability": chance} | because(viewer, pick.movie.movie_id)
+                for (user_id, viewer), chance in zip(viewers, pick.members, strict=True)
+            ]
+    return {"items": items, "model": name, "model_version": model.version}
+
+
+def as_rows(
+    service: Service, only: str | None, progress: Progress, **options: Any
+) -> Iterator[dict[str, Any]]:
+    """Yield a row for each movie recommended to `only` this user, or to every user."""
+    if only is None:
+        with service.database.reading() as connection:
+            everyone = [user.user_id for user in users.every(connection).values()]
+    else:
+        everyone = [only]
+        service.viewer(only)  # Fails if the user is unknown.
+    for start in range(0, len(everyone), USERS_PER_STEP):
+        progress("Recommending", start / len(everyone))
+        step = everyone[start : start + USERS_PER_STEP]
+        state, viewers = service.viewers(step, OPERATOR)
+        for user_id in filter(viewers.__contains__, step):  # A user may have just been deleted.
+            for place, pick in enumerate(state.model.recommend(viewers[user_id], **options), 1):
+                movie = {"movie_id": pick.movie.movie_id, "title": pick.movie.title}
+                yield {"user_id": user_id, "rank": place} | movie | pick._asdict()

@@ -1,0 +1,72 @@
+"""Measure top-10 lists. A movie is relevant if the viewer went on to rate it, and liked it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ml.arrays import Indices
+from ml.evaluation.splits import Question, questions
+from ml.matrix import RatingMatrix
+from ml.models.base import Classifier
+from ml.models.next_watch import NextWatch
+from ml.parallel import one_blas_thread
+from ml.recommendations import rank
+from ml.viewer import Viewer
+
+LENGTH = 10
+MAX_USERS = 2000
+_DISCOUNTS = 1 / np.log2(np.arange(LENGTH) + 2)
+
+
+def measure_ranking(
+    classifier: Classifier,
+    next_watch: NextWatch,
+    training: RatingMatrix,
+    test: RatingMatrix,
+    seed: int,
+) -> dict[str, Any]:
+    asked = [q for q in questions(training, test) if (q.stars > test.like_above).any()]
+    asked = [asked[at] for at in np.random.default_rng(seed).permutation(len(asked))[:MAX_USERS]]
+    available = training.catalogue.available
+    with one_blas_thread():
+        lists = [
+            rank(classifier, next_watch, [Viewer(q.history)], available, LENGTH).movies
+            for q in asked
+        ]
+    by_likes = np.argsort(-training.like_counts, kind="stable")
+    by_likes = by_likes[available[by_likes]]
+    most_liked = [
+        np.setdiff1d(by_likes[: len(q.history) + LENGTH], q.history.movies, assume_unique=True)[
+            :LENGTH
+        ]
+        for q in asked
+    ]
+    ours, baseline = (
+        ranking_figures(asked, ranked, test.like_above, len(available))
+        for ranked in (lists, most_liked)
+    )
+    return {"k": LENGTH, "users": len(asked), **ours, "baselines": {"most_liked": baseline}}
+
+
+def ranking_figures(
+    asked: Sequence[Question], lists: Sequence[Indices], like_above: float, movie_count: int
+) -> dict[str, Any]:
+    """Every question must have a liked movie."""
+    gains, recalls, hits, misses = [], [], 0, 0
+    for question, listed in zip(asked, lists, strict=True):
+        liked = question.stars > like_above
+        same = listed[:, None] == question.movies
+        relevant = same[:, liked].any(axis=1)
+        gains.append(_DISCOUNTS[: len(listed)] @ relevant / _DISCOUNTS[: liked.sum()].sum())
+        recalls.append(relevant.sum() / liked.sum())
+        hits += int(relevant.sum())
+        misses += int(same[:, ~liked].sum())
+    distinct = len({movie for listed in lists for movie in listed.tolist()})
+    return {
+        "ndcg": float(np.mean(gains)) if gains else None,
+        "recall": float(np.mean(recalls)) if recalls else None,
+        "disliked_share": misses / (hits + misses) if hits + misses else None,
+        "distinct_movies": distinct,
+        "coverage": distinct / movie_count,
+    }
