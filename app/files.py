@@ -5,6 +5,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from ml.artifact import sync_folder
 from ml.errors import DataError
@@ -26,3 +27,15 @@ def replacing(path: Path) -> Iterator[Path]:
         raise DataError(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Yield a folder to fill, whose files move into `path` if the block succeeds."""
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise DataError(f"{path} is in use. Name a new or empty folder.")
+    path.mkdir(parents=True, exist_ok=True, mode=0o700)
+    with TemporaryDirectory(dir=path, prefix=".draft") as draft:
+        yield Path(draft)
+        for file in Path(draft).iterdir():
+            file.rename(path / file.name)

@@ -9,7 +9,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
-from app.api import movies, predictions, ratings, recommendations, status, users
+from app.api import movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
 from app.api.responses import translate_errors
 from app.api.runtime import Runtime
@@ -45,7 +45,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         lifespan=lifespan,
         redoc_url=None,
     )
-    for resource in (predictions, recommendations, status, movies, users, ratings):
+    for resource in (predictions, recommendations, status, movies, users, ratings, personal):
         app.include_router(resource.router)
     translate_errors(app)
     app.add_middleware(LimitBody)

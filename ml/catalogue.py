@@ -33,6 +33,14 @@ class Catalogue:
         except KeyError as error:
             raise unknown_movie(error.args[0]) from None
 
+    def index(self, movie_id: int) -> int:
+        if movie_id not in self.index_of:
+            raise unknown_movie(movie_id)
+        return self.index_of[movie_id]
+
+    def movie(self, movie_id: int) -> Movie:
+        return self.movies[self.index(movie_id)]
+
     def updated(self, movies: Iterable[Movie]) -> "Catalogue":
         """Change and add movies. Those already here keep their index."""
         by_id = {movie.movie_id: movie for movie in (*self.movies, *movies)}

@@ -31,8 +31,11 @@ class Dataset:
     # What the reader merged, skipped or assumed, for the import's summary.
     notes: tuple[str, ...] = ()
 
-    def __repr__(self) -> str:
+    @property
+    def sizes(self) -> str:
         return (
-            f"<Dataset {self.name}: {len(self.ratings):,} ratings, "
-            f"{len(self.users):,} users, {len(self.movies):,} movies>"
+            f"{len(self.ratings):,} ratings, {len(self.users):,} users, {len(self.movies):,} movies"
         )
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {self.sizes}>"

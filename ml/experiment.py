@@ -28,7 +28,7 @@ def run_single_movie(
 ) -> dict[str, Any]:
     ratings = RatingMatrix.of(dataset, like_above)
     check_enough(ratings)
-    experiment = SingleMovie(ratings, int(ratings.catalogue.indices([movie_id])[0]))
+    experiment = SingleMovie(ratings, ratings.catalogue.index(movie_id))
     liked = experiment.liked[experiment.test]
     like_rate = np.full(len(liked), experiment.liked[experiment.training].mean())
 

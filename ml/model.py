@@ -13,7 +13,7 @@ import numpy as np
 
 from ml import artifact, browsing
 from ml.arrays import Indices
-from ml.catalogue import Catalogue, unknown_movie
+from ml.catalogue import Catalogue
 from ml.errors import DataError, NotFoundError
 from ml.explanations import Reason, explain
 from ml.filters import Filters
@@ -90,7 +90,7 @@ class Model:
         source = classifier.source
         asked: dict[Viewer, list[tuple[int, int, float | None]]] = {}
         for position, (viewer, movie_id) in enumerate(pairs):
-            movie = self._index_of(movie_id)
+            movie = self.catalogue.index(movie_id)
             if (rated := viewer.rating_of(movie)) is not None:
                 viewer = viewer.without(movie)
             asked.setdefault(viewer, []).append((position, movie, rated))
@@ -147,7 +147,7 @@ class Model:
         self, ratings: Ratings | Viewer, movie_id: int, model: str = DEFAULT_CLASSIFIER
     ) -> list[Reason]:
         """List the ratings that moved this prediction most."""
-        viewer, movie = self.viewer(ratings), self._index_of(movie_id)
+        viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
         return explain(self.classifier(model), self.catalogue, viewer, movie)
 
     def recommend(self, ratings: Ratings | Viewer, **options: Any) -> list[Recommendation]:
@@ -185,7 +185,7 @@ class Model:
 
     def similar(self, movie_id: int, limit: int = 10, offset: int = 0) -> list[tuple[Movie, float]]:
         """List the movies most like this one, each with its similarity from 0 to 1."""
-        movie = self._index_of(movie_id)
+        movie = self.catalogue.index(movie_id)
         likeness = browsing.similarities(self.catalogue, self._factors, self.next_watch, movie)
         order = np.argsort(-likeness)
         page = order[self.catalogue.available[order] & (order != movie)][offset : offset + limit]
@@ -205,11 +205,6 @@ class Model:
         if name not in self.classifiers:
             raise NotFoundError(f"There is no model {name!r}: use {' or '.join(self.classifiers)}.")
         return self.classifiers[name]
-
-    def _index_of(self, movie_id: int) -> int:
-        if movie_id not in self.catalogue.index_of:
-            raise unknown_movie(movie_id)
-        return self.catalogue.index_of[movie_id]
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:

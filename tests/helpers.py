@@ -20,6 +20,19 @@ MATINEE = str(Path(sys.executable).with_name("matinee"))
 
 TOY_STORY, STAR_WARS, GODFATHER, ALIEN, MATRIX, AMERICAN_BEAUTY = 1, 260, 858, 1214, 2571, 2858
 
+LETTERBOXD = """\
+Date,Name,Year,Letterboxd URI,Rating
+2024-01-31,The Matrix,1999,https://example.org/a,4.5
+2024-02-01,Alien,1979,https://example.org/b,0.5
+2024-02-02,Jaws 2,1976,https://example.org/c,2
+"""
+IMDB = """\
+Const,Your Rating,Date Rated,Title,Original Title,URL,Title Type,IMDb Rating,Runtime (mins),Year
+tt0000001,9,2024-01-31,Матрица,The Matrix,https://example.org/a,Movie,8.7,136,1999
+tt0000002,1,2024-02-01,Alien,Alien,https://example.org/b,movie,8.5,117,1979
+tt0000003,8,2024-02-02,Fargo,Fargo,https://example.org/c,TV Series,8.9,53,1996
+"""
+
 
 def absent(reason):
     """Skip for want of something, except in CI, which must have everything."""

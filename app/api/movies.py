@@ -106,8 +106,7 @@ async def list_similar(
 @router.get("/movies/{movie_id}", response_model=MovieOut, **READS)
 async def get_movie(movie_id: MovieIdInPath, call: Reader) -> Response:
     def answer() -> Response:
-        catalogue = call.service.state().catalogue
-        movie = catalogue.movies[catalogue.indices([movie_id])[0]]
+        movie = call.service.state().catalogue.movie(movie_id)
         return json_response(describe(call.service, [movie])[0])
 
     return await call.run.read(answer)

@@ -1,16 +1,23 @@
-"""`matinee import`."""
+"""`matinee import` and `matinee export`."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from app.cli.options import SOURCE_HELP, Home
+from app.cli.terminal import progress_bar
+from ml.errors import DataError
+from ml.records import user_id_problem
 
 
 def import_(
     source: Annotated[str, Argument(help=SOURCE_HELP)],
     home: Home = None,
+    user: Annotated[
+        str | None, Option(metavar="ID", help="SOURCE is this person's Letterboxd or IMDb export.")
+    ] = None,
     movies: Annotated[Path | None, Option(help="A catalogue: movie id, title, genres.")] = None,
     scale: Annotated[int, Option(help="10 halves ratings that are out of 10.")] = 5,
     encoding: Annotated[str | None, Option(help="The files' code page, such as cp1251.")] = None,
@@ -22,9 +29,63 @@ def import_(
     from app.cli import steps
     from app.settings import Settings
 
-    service = steps.open_home(Settings.load(home=home, data=source))
-    print(
-        steps.import_source(
-            service, source, catalogue=movies, scale=scale, encoding=encoding, merge=merge
-        )
-    )
+    if user is None:
+        service = steps.open_home(Settings.load(home=home, data=source))
+        options = {"catalogue": movies, "scale": scale, "encoding": encoding, "merge": merge}
+        print(steps.import_source(service, source, **options))
+    elif movies or scale != 5:
+        raise DataError("--movies and --scale do not go with --user: the export names its own.")
+    else:
+        _import_personal(home, Path(source), user, encoding)
+
+
+def _import_personal(home: Path | None, path: Path, user_id: str, encoding: str | None) -> None:
+    from app.cli import steps
+    from app.importing import another_home
+    from app.serving import personal
+    from ml.sources.files import find_ratings, read_file
+
+    if problem := user_id_problem(user_id):
+        raise DataError(f"--user {problem}.")
+    if path.is_dir():  # A browser has unpacked Letterboxd's zip.
+        path = Path(find_ratings(list(path.iterdir()), str(path)))
+    service = steps.open_used_home(home)
+    state = service.state()
+    matches = personal.match_export(state, read_file(path), encoding)
+    with service.database.writing() as connection:
+        stored = personal.store(connection, user_id, matches.ratings)
+
+    rows = personal.describe_unmatched(matches)
+    for row in rows:
+        if row["reason"] != "newer_than_catalogue" or not matches.mostly_newer:
+            guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
+            line = f"{row['reason'].replace('_', ' ')}: {row['title']} ({row['year'] or 'no year'})"
+            print(f"{line}. Perhaps {guesses}" if guesses else line)
+    print(f"Imported {stored:,} ratings for user {user_id}.")
+    left_out = Counter(row["reason"].replace("_", " ") for row in rows)
+    left_out["older than the stored rating"] = len(matches.ratings) - stored
+    for reason, count in (+left_out).items():
+        print(f"  Left out, {reason}: {count:,}")
+    if newer := personal.newer_edition(state, matches):
+        finding, edition = newer
+        print(finding, another_home(service.settings, edition))
+
+
+def export(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")],
+    home: Home = None,
+) -> None:
+    """Write all that is stored as CSV files that `import` reads back whole."""
+    from app.cli import steps
+    from app.files import new_folder
+    from app.store import datasets
+    from ml.sources.export import write_dataset
+
+    service = steps.open_used_home(home)
+    with progress_bar() as progress, new_folder(folder) as draft:
+        progress("Reading the stored ratings", 0)
+        with service.database.snapshot() as connection:
+            dataset = datasets.load(connection)
+        progress("Writing", 0.5)
+        write_dataset(dataset, draft)
+    print(f"Exported {dataset.sizes} to {folder}.")

@@ -20,6 +20,7 @@ cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(answers.predict)
 cli.command()(answers.recommend)
+cli.command()(data.export)
 cli.command()(serve.key)
 
 

@@ -74,12 +74,8 @@ def import_source(service: Service, source: str, **options: Any) -> str:
         return (
             "The home starts empty." if source == sources.NONE else f"{source} is already imported."
         )
-    counts = (
-        f"Imported {dataset.name}: {len(dataset.ratings):,} ratings, "
-        f"{len(dataset.users):,} users, {len(dataset.movies):,} movies."
-    )
     notices = [LICENCE] * (dataset.name in EDITIONS) + [SYNTHETIC] * dataset.synthetic
-    return "\n  ".join([counts, *dataset.notes, *notices])
+    return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *dataset.notes, *notices])
 
 
 def train(service: Service, **given: Any) -> Model:

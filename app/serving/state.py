@@ -10,6 +10,7 @@ from app.errors import UnavailableError
 from app.serving.cache import ViewerCache
 from app.store.movies import Stored
 from ml.catalogue import Catalogue
+from ml.matching import Matcher
 from ml.model import Model
 from ml.search import TitleIndex
 
@@ -43,3 +44,7 @@ class State:
     @cached_property
     def titles(self) -> TitleIndex:
         return TitleIndex(self.catalogue)
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        return Matcher(self.catalogue)

@@ -44,7 +44,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
         return 0
     movies.require(connection, (rating.movie_id for _, rating in given))
     keys = users.touch(connection, [User(user_id) for user_id in dict(given)])
-    now = time.time()
+    now = round(time.time(), 6)
 
     def when(rating: Rating) -> float:
         return now if rating.rated_at is None else rating.rated_at

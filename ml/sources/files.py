@@ -14,12 +14,19 @@ from ml.sources.editions import edition_with
 
 MAX_FILE_BYTES = 2 * 1024**3  # ml-32m's ratings take 0.9 GB.
 FOLDER_DEPTH = 3
+# Says that `matinee export` wrote the files beside it, so that nothing about them is guessed.
+EXPORT_MARK = "matinee-export.json"
 
 # For each name of a ratings file, the files that go with it.
 COMPANIONS = {
     "ratings.dat": {"movies": "movies.dat", "users": "users.dat"},
     "u.data": {"movies": "u.item", "users": "u.user"},
-    "ratings.csv": {"movies": "movies.csv", "users": "users.csv", "links": "links.csv"},
+    "ratings.csv": {
+        "movies": "movies.csv",
+        "users": "users.csv",
+        "links": "links.csv",
+        "mark": EXPORT_MARK,
+    },
 }
 
 
@@ -46,7 +53,7 @@ class Source:
 
     name: str
     ratings: File
-    companions: dict[str, File]  # By role: movies, users, links.
+    companions: dict[str, File]  # By role: movies, users, links, mark.
     edition: str | None
 
     @property

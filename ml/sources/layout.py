@@ -59,6 +59,9 @@ def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
             return Layout(separator, len(cells), {column: at for at, column in enumerate(order)})
 
     shown = first.replace(DOUBLE_COLON, "::")[:80]
+    is_personal = "Letterboxd URI" in first or "Your Rating" in first
+    if is_personal and "user_id" in columns.required:
+        raise DataError(f"{name} is one person's export. Import it with --user ID.")
     raise DataError(
         f"{name}, line {lines.index(first) + 1}: expected a header with the columns "
         f"{', '.join(columns.required)}, but found {shown!r}."

@@ -12,7 +12,8 @@ from ml.sources.ratings import MOVIE_HEADINGS
 from ml.sources.table import Table
 from ml.titles import year_of
 
-ENTITY = re.compile(r"&#?\w+;")
+_ENTITY = re.compile(r"&#?\w{1,30};")
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")
 NO_GENRES = "(no genres listed)"
 U_ITEM_GENRES = (
     "Action", "Adventure", "Animation", "Children's", "Comedy", "Crime", "Documentary", "Drama",
@@ -49,7 +50,7 @@ LINKS = Columns(
 
 def read_movies(table: Table, links: Table | None) -> list[Movie]:
     movie_ids = table.integers("movie_id").tolist()
-    titles = [read_title(title) for title in table.text("title")]
+    titles = read_titles(table, "title")
     table.refuse(np.array([not title for title in titles]), "title", "is empty")
     years = table.optional_integers("year", 9999)
     linked = table if links is None else links
@@ -61,16 +62,25 @@ def read_movies(table: Table, links: Table | None) -> list[Movie]:
     rows = zip(movie_ids, titles, years, _genres(table), available.isin(_YES), strict=True)
     for row, (movie_id, title, year, genres, is_available) in enumerate(rows):
         movie = Movie(
-            movie_id, title, year or year_of(title), genres, imdb_ids.get(movie_id), is_available
+            movie_id,
+            title,
+            year_of(title) if year is None else year,
+            genres,
+            imdb_ids.get(movie_id),
+            is_available,
         )
         if movies.setdefault(movie_id, movie) != movie:
             table.fail(row, "movie_id", f"is already the id of {movies[movie_id].title!r}")
     return list(movies.values())
 
 
-def read_title(cell: str) -> str:
-    # Only whole entities: html.unescape alone would also rewrite the "&not" in "this&nothing".
-    return ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)
+def read_titles(table: Table, column: str) -> list[str]:
+    def tidy(cell: str) -> str:
+        # Only whole entities: html.unescape alone would also rewrite the "&not" in "this&nothing".
+        title = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)
+        return _BLANKS.sub(" ", title).strip()
+
+    return [cell if table.exact else tidy(cell) for cell in table.text(column)]
 
 
 def read_imdb_ids(table: Table) -> list[int | None]:

@@ -1,5 +1,7 @@
 """Read a table of user, movie, rating and optional time."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -49,6 +51,8 @@ def read_user_ids(table: Table) -> pd.Categorical:
     written = pd.Categorical(table.cells("user_id"))
     table.refuse(written.codes < 0, "user_id", "is empty")
     user_ids = [user_id.strip() for user_id in written.categories]
+    if not table.exact and all(re.fullmatch(r"\d+\.0", user_id) for user_id in user_ids):
+        user_ids = [user_id.removesuffix(".0") for user_id in user_ids]  # Saved as floats.
     for code, user_id in enumerate(user_ids):
         if problem := user_id_problem(user_id):
             table.refuse(written.codes == code, "user_id", problem)

@@ -6,6 +6,7 @@ from pathlib import Path
 from ml.dataset import Dataset
 from ml.errors import DataError
 from ml.records import Movie, User
+from ml.sources.export import marked_encoding
 from ml.sources.files import Source, open_source
 from ml.sources.layout import Columns
 from ml.sources.movies import LINKS, MOVIES, U_ITEM, read_movies
@@ -33,14 +34,17 @@ def read_dataset(
 def parse_source(source: Source, scale: int = 5, encoding: str | None = None) -> Dataset:
     if scale not in (5, 10):
         raise DataError(f"The scale must be 5 or 10, not {scale}.")
-    tables = {"ratings": Table(source.ratings, RATINGS, encoding)}
-    for role, file in source.companions.items():
-        tables[role] = Table(file, _columns(role, file.name), encoding)
+    companions = dict(source.companions)
+    if mark := companions.pop("mark", None):
+        encoding = encoding or marked_encoding(mark)
+    tables = {"ratings": Table(source.ratings, RATINGS, encoding, exact=bool(mark))}
+    for role, file in companions.items():
+        tables[role] = Table(file, _columns(role, file.name), encoding, exact=bool(mark))
 
     ratings = read_ratings(tables["ratings"], scale)
     movies = read_movies(tables["movies"], tables.get("links")) if "movies" in tables else []
     users = read_users(tables["users"]) if "users" in tables else []
-    if ratings.empty and not movies:
+    if ratings.empty and not movies and not users:
         raise DataError(f"{source.ratings.name} has no ratings.")
 
     unlisted_movies = set(ratings["movie_id"].unique().tolist()) - {m.movie_id for m in movies}

@@ -25,9 +25,15 @@ class Table:
     """A parsed file. Columns that pandas could read as numbers are never turned back into text."""
 
     def __init__(
-        self, file: File, columns: Columns, encoding: str | None = None, max_rows: int = MAX_ROWS
+        self,
+        file: File,
+        columns: Columns,
+        encoding: str | None = None,
+        max_rows: int = MAX_ROWS,
+        exact: bool = False,
     ) -> None:
         self.name = file.name
+        self.exact = exact  # Matinee wrote it, so there is nothing to tidy.
         self._bytes, self.encoding = _as_utf8(file, encoding)
         self._check_limits(max_rows)
         head = self._bytes[: HEADER_SEARCH_LINES * MAX_LINE_BYTES].lstrip(b"\n")
@@ -52,6 +58,10 @@ class Table:
     def ends_mid_line(self) -> bool:
         """Whether the last line has no line end: harmless, unless the file was cut off there."""
         return not self._bytes.endswith(b"\n")
+
+    def heading(self, column: str) -> str:
+        """The column's name as the file has it."""
+        return self.layout.header[self.layout.positions[column]] if self.layout.header else column
 
     def mentions(self, text: bytes) -> bool:
         return text in self._bytes
@@ -102,10 +112,9 @@ class Table:
         position = self.layout.positions[column]
         record = self._frame.index[row]
         line, cells = next(found for at, found in enumerate(self._records()) if at == record)
-        heading = self.layout.header[position] if self.layout.header else column
         value = cells[position].strip()[:60]
         shown = f" {value!r}" if value else ""
-        raise DataError(f"{self.name}, line {line}: {heading}{shown} {problem}.")
+        raise DataError(f"{self.name}, line {line}: {self.heading(column)}{shown} {problem}.")
 
     def _check_limits(self, max_rows: int) -> None:
         if self._bytes.count(b"\n") > max_rows:

@@ -24,7 +24,7 @@ def read_times(table: Table, column: str) -> Floats:
 
 
 def _holds_numbers(text: pd.Series) -> bool:
-    return bool(text[text != ""].str.fullmatch(_NUMBER).mean() > 0.5)
+    return bool(text[text != ""][:1000].str.fullmatch(_NUMBER).mean() > 0.5)
 
 
 def _from_numbers(table: Table, column: str) -> Floats:

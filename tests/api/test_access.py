@@ -12,6 +12,7 @@ from app.settings import Settings
 ALWAYS_OPEN = {"GET /health", "GET /ready"}
 # POSTs that store nothing, with a body that names a user.
 QUESTIONS = {
+    "POST /ratings/match": lambda user: None,
     "POST /recommendations": lambda user: {"group": [{"user_id": 2}, {"user_id": user}]},
     "POST /predict": lambda user: {"user_id": user, "movie_id": 1},
     "POST /predict/batch": lambda user: {"pairs": [{"user_id": user, "movie_id": 1}]},

@@ -8,6 +8,7 @@ from alembic.migration import MigrationContext
 from app.settings import Settings
 from app.store.database import Database
 from app.store.tables import metadata
+from tests.helpers import LETTERBOXD
 
 
 def query(home, sql):
@@ -80,6 +81,23 @@ def test_an_edition_takes_no_second_edition_and_no_stranger_with_its_ids(
     error = matinee("import", movielens / "ml-latest-small", home=tmp_path, status=1).err
     assert "holds ml-100k" in error
     assert "published MovieLens user" in load("42,1,5,100\n", "--merge", status=1).err
+
+
+def test_a_personal_export_needs_a_user_and_lists_what_did_not_match(matinee, home, tmp_path):
+    (tmp_path / "ratings.csv").write_text(LETTERBOXD)
+    assert "--user" in matinee("import", tmp_path / "ratings.csv", home=home, status=1).err
+    summary = matinee("import", tmp_path / "ratings.csv", "--user", "ada", home=home).out
+    assert "Imported 2 ratings" in summary
+    assert "not found: Jaws 2 (1976). Perhaps Jaws (1975)" in summary
+    assert "gave it 4.5" in matinee("predict", "ada", "the matrix", home=home).out
+
+
+def test_an_export_imports_into_another_home_and_overwrites_nothing(matinee, home, tmp_path):
+    matinee("export", tmp_path / "out", home=home)
+    assert "in use" in matinee("export", tmp_path / "out", home=home, status=1).err
+    matinee("import", tmp_path / "out", home=tmp_path / "other")
+    assert stored(tmp_path / "other") == stored(home)
+    assert query(tmp_path / "other", "SELECT * FROM movies") == query(home, "SELECT * FROM movies")
 
 
 def test_a_damaged_or_newer_database_is_named_and_left_alone(matinee, home):

@@ -12,7 +12,7 @@ MOVIES = """\
 1::Café Society, The (1995)::Comedy|Drama
 2::2001: A Test, Part II (1968)::Sci-Fi
 3::"Quoted" Start&#8230; (L'Été)(1982)::Drama
-5::No Year::(no genres listed)
+5::No\xa0Year::(no genres listed)
 7::Trailing Space (2000) ::Drama
 """
 USERS = "1::F::25::12::02139\n2::M::56::0::55455-1234\n"

@@ -44,6 +44,7 @@ SAME_AS_CLEAN = {
     "empty rows": CLEAN.replace("\n", "\n\n,,,\n  \n"),
     "spaces": CLEAN.replace(",", " , "),
     "trailing separators": CLEAN.replace("\n", ",,,\n"),
+    "user ids as floats": CLEAN.replace("\n1,", "\n1.0,").replace("\n2,", "\n2.0,"),
     "zero-padded movie ids": CLEAN.replace(",10,", ",0010,"),
     "other names and order": "Rating,note,Time,item_id,User ID\n"
     '3.5,"a, b",1706659200,10,1\n5,,1706745600,20,2\n',

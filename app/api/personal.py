@@ -1,0 +1,105 @@
+"""Letterboxd and IMDb exports. The request's body is the file itself."""
+
+from datetime import datetime
+from typing import Any
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+
+from app.api.fields import UserIdInPath
+from app.api.ratings import as_time
+from app.api.responses import READS, WRITES
+from app.api.runtime import Call, Reader, Writer
+from app.serving import personal
+from app.serving.state import State
+from ml.errors import DataError
+from ml.matching import Cause, Matches
+from ml.sources.files import File
+
+router = APIRouter(tags=["ratings"])
+
+_FILE = {"schema": {"type": "string", "format": "binary"}}
+_UPLOAD = {
+    "requestBody": {
+        "required": True,
+        "description": "Letterboxd's export zip or its ratings.csv, or IMDb's ratings file.",
+        "content": {"application/octet-stream": _FILE},
+    }
+}
+
+
+class Candidate(BaseModel):
+    movie_id: int
+    title: str
+
+
+class UnmatchedOut(BaseModel):
+    title: str
+    year: int | None
+    rating: float | None
+    reason: Cause
+    candidates: list[Candidate]
+
+
+class Leftovers(BaseModel):
+    unmatched: list[UnmatchedOut]
+    advice: str | None = Field(description="Set when most titles are newer than the catalogue.")
+
+
+class MatchedRating(BaseModel):
+    movie_id: int
+    rating: float
+    rated_at: datetime | None
+
+
+class MatchOut(Leftovers):
+    ratings: list[MatchedRating] = Field(description="Ready to send as an inline history.")
+    titles: dict[int, str] = Field(description="The matched movies' titles, by id.")
+
+
+class ImportOut(Leftovers):
+    imported: int
+    kept: int = Field(description="Matched, but the user has a newer rating, which stays.")
+
+
+@router.post(
+    "/ratings/match",
+    response_model=MatchOut,
+    responses=READS["responses"],
+    openapi_extra=READS["openapi_extra"] | _UPLOAD,
+)
+async def match_export(request: Request, call: Reader) -> dict[str, Any]:
+    """Matches an export to the catalogue, and stores nothing."""
+    state, matches = await _match(request, call)
+    movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
+    return _leftovers(state, matches) | {
+        "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
+        "titles": {movie.movie_id: movie.title for movie in movies},
+    }
+
+
+@router.post(
+    "/users/{user_id}/ratings/import", response_model=ImportOut, openapi_extra=_UPLOAD, **WRITES
+)
+async def import_export(user_id: UserIdInPath, request: Request, call: Writer) -> dict[str, Any]:
+    """Stores the rows that match, creating the user if new, and lists the rest."""
+    state, matches = await _match(request, call)
+    stored = await call.run.write(lambda db: personal.store(db, user_id, matches.ratings))
+    return _leftovers(state, matches) | {"imported": stored, "kept": len(matches.ratings) - stored}
+
+
+async def _match(request: Request, call: Call) -> tuple[State, Matches]:
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise DataError("Send the file itself as the body, not a form: curl --data-binary @FILE")
+    file = File("The upload", await request.body())
+    state = await call.run.read(call.service.state)
+    return state, await call.run.compute(lambda: personal.match_export(state, file))
+
+
+def _leftovers(state: State, matches: Matches) -> dict[str, Any]:
+    advice = None
+    if newer := personal.newer_edition(state, matches):
+        finding, edition = newer
+        command = f"matinee serve --data {edition} --home data/{edition}-home"
+        advice = f"{finding} To start it in another home: {command}"
+    return {"unmatched": personal.describe_unmatched(matches), "advice": advice}

@@ -1,0 +1,75 @@
+import io
+import zipfile
+
+import pytest
+
+from tests.helpers import ALIEN, IMDB, LETTERBOXD, MATRIX
+
+MATCHED = [
+    {"movie_id": MATRIX, "rating": 4.5, "rated_at": "2024-01-31T00:00:00Z"},
+    {"movie_id": ALIEN, "rating": 0.5, "rated_at": "2024-02-01T00:00:00Z"},
+]
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("export", "reasons"),
+    [
+        (LETTERBOXD, ["not_found"]),
+        (
+            zipped({"deleted/ratings.csv": "", "diary.csv": "", "ratings.csv": LETTERBOXD}),
+            ["not_found"],
+        ),
+        (IMDB, ["not_a_film"]),
+    ],
+    ids=["letterboxd", "its zip", "imdb"],
+)
+def test_matching_needs_no_key_and_gives_an_inline_history(client, export, reasons):
+    answer = client.post("/ratings/match", content=export).json()
+    assert answer["ratings"] == MATCHED
+    assert [row["reason"] for row in answer["unmatched"]] == reasons
+    assert answer["advice"] is None
+    assert client.post("/recommendations", json={"ratings": answer["ratings"]}).is_success
+
+
+def test_importing_stores_the_matches_and_keeps_newer_ratings(owner):
+    owner.put(f"/users/ada/ratings/{ALIEN}", json={"rating": 5})
+    answer = owner.post("/users/ada/ratings/import", content=LETTERBOXD).json()
+    assert (answer["imported"], answer["kept"]) == (1, 1)
+    assert answer["unmatched"][0]["candidates"][0]["title"] == "Jaws (1975)"
+    stored = owner.get("/users/ada/ratings").json()["items"]
+    assert [(row["movie_id"], row["rating"]) for row in stored] == [(ALIEN, 5), (MATRIX, 4.5)]
+    assert owner.post("/users/1/ratings/import", content=LETTERBOXD).status_code == 409
+
+
+def test_mostly_newer_films_bring_advice(client):
+    export = LETTERBOXD + "".join(f"2024-03-01,Film {n},2025,url,4\n" for n in range(5))
+    assert (
+        "matinee serve --data ml-32m"
+        in client.post("/ratings/match", content=export).json()["advice"]
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "named"),
+    [
+        (b"", 422, "is empty"),
+        (b"PK\x03\x04junk", 422, "damaged"),
+        ("Date,Name,Year,Letterboxd URI\n2024-01-31,Alien,1979,url\n", 422, "title, rating"),
+        (LETTERBOXD + "2024-02-03,Alien,1979,url,great\n", 422, "line 5"),
+        (LETTERBOXD + "2024-02-03,Alien,1979,url,4\n" * 20_000, 413, "20,000"),
+        (zipped({"ratings.csv": " " * 30_000_000}), 413, "limit"),
+    ],
+    ids=["empty", "bad zip", "watched.csv", "bad rating", "too many rows", "unpacks too large"],
+)
+def test_a_bad_upload_is_named_and_stores_nothing(owner, content, status, named):
+    response = owner.post("/users/ada/ratings/import", content=content)
+    assert (response.status_code, named in response.text) == (status, True), response.text
+    assert owner.get("/users/ada").status_code == 404
