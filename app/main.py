@@ -16,6 +16,7 @@ from app.api.runtime import Runtime
 from app.serving.service import Service
 from app.settings import Settings
 from app.store.database import Database
+from app.web import pages
 from ml.errors import MatineeError
 
 log = logging.getLogger("matinee")
@@ -43,9 +44,11 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         version=version("matinee"),
         root_path=settings.root_path,
         lifespan=lifespan,
+        docs_url=None,  # app.web serves one that works offline.
         redoc_url=None,
+        redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
-    for resource in (predictions, recommendations, status, movies, users, ratings, personal):
+    for resource in (predictions, recommendations, status, movies, users, ratings, personal, pages):
         app.include_router(resource.router)
     translate_errors(app)
     app.add_middleware(LimitBody)

@@ -7,10 +7,12 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from app.api.fields import UserIdInPath
+from app.api.movies import MovieOut
 from app.api.ratings import as_time
 from app.api.responses import READS, WRITES
 from app.api.runtime import Call, Reader, Writer
 from app.serving import personal
+from app.serving.movies import describe
 from app.serving.state import State
 from ml.errors import DataError
 from ml.matching import Cause, Matches
@@ -54,7 +56,7 @@ class MatchedRating(BaseModel):
 
 class MatchOut(Leftovers):
     ratings: list[MatchedRating] = Field(description="Ready to send as an inline history.")
-    titles: dict[int, str] = Field(description="The matched movies' titles, by id.")
+    movies: list[MovieOut] = Field(description="The movie of each of `ratings`, in order.")
 
 
 class ImportOut(Leftovers):
@@ -74,7 +76,7 @@ async def match_export(request: Request, call: Reader) -> dict[str, Any]:
     movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
     return _leftovers(state, matches) | {
         "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
-        "titles": {movie.movie_id: movie.title for movie in movies},
+        "movies": await call.run.compute(lambda: describe(call.service, movies)),
     }
 
 

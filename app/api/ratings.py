@@ -26,6 +26,7 @@ from app.api.viewers import RatingIn
 from app.store import ratings, users
 from app.store.tables import Record
 from ml.records import Rating
+from ml.titles import names_of
 
 router = APIRouter(tags=["ratings"])
 
@@ -55,13 +56,19 @@ class RatingOut(BaseModel):
     user_id: str
     movie_id: int
     title: str
+    display_title: str
     rating: float
     rated_at: datetime | None
 
     @classmethod
     def of(cls, user_id: str, row: Record) -> "RatingOut":
         return cls.model_validate(
-            row._asdict() | {"user_id": user_id, "rated_at": as_time(row.rated_at)}
+            row._asdict()
+            | {
+                "user_id": user_id,
+                "display_title": names_of(row.title)[0],
+                "rated_at": as_time(row.rated_at),
+            }
         )
 
 

@@ -1,6 +1,7 @@
 """`matinee train` and `matinee evaluate`."""
 
 import json
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -40,10 +41,15 @@ def evaluate(
     ] = None,
     model: ModelOption = None,
     as_json: Json = False,
+    html: Annotated[
+        Path | None, Option(metavar="FILE", help="Also write the report, with plots, as one page.")
+    ] = None,
 ) -> None:
     """Print the active model's report, or run the single-movie experiment."""
     from app.cli import steps
     from app.cli.report import print_report
+    from app.files import replacing
+    from app.web.standalone import report_html
     from ml.evaluation.view import view
 
     if movie is None:
@@ -64,6 +70,9 @@ def evaluate(
             )
         name = service.settings.model if model else "naive_bayes"
 
+    if html:
+        with replacing(html) as draft:
+            draft.write_text(report_html(view(report, name, curves=True)), "utf-8")
     if as_json:
         print(json.dumps(view(report, name), indent=2))
     else:

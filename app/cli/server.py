@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from urllib.parse import quote
 
 import uvicorn
 from filelock import FileLock
@@ -105,6 +106,9 @@ def _welcome(service: Service, port: int) -> str:
         started_public = sources.read_home(connection).public
     lines = [f"\nMatinee is serving at {address}", f"  API docs: {address}/docs"]
     lines.append(f"  API key:  {settings.command('key')}")
+    # A container's terminal is also its log.
+    if sys.stderr.isatty() and not settings.in_container:
+        lines.append(f"  With key: {address}/#key={quote(api_key(settings), safe='')}")
     if state.trained:
         known = EXAMPLE_MOVIE in state.catalogue.index_of
         movie_id = EXAMPLE_MOVIE if known else int(state.catalogue.ids[state.popularity.argmax()])

@@ -8,6 +8,7 @@ from scipy.stats import rankdata
 from ml.arrays import Floats, Mask
 
 CALIBRATION_BINS = 15
+SAMPLE_SIZE = 300
 THRESHOLDS = np.linspace(0, 1, 101).round(2)
 
 
@@ -58,20 +59,28 @@ def calibration(liked: Mask, probability: Floats) -> list[dict[str, float]]:
 
 
 def curves(liked: Mask, probability: Floats) -> dict[str, Any]:
-    """The ROC and precision-recall curves at each hundredth of the threshold, and calibration."""
-    roc, precision_recall = [], []
+    """What the plots need. The first three have a point for each hundredth of the threshold."""
+    confusion, roc, precision_recall = [], [], []
     for threshold in THRESHOLDS.tolist():
-        tn, fp, fn, tp = confusion_matrix(liked, probability >= threshold).values()
-        point = {"threshold": threshold}
-        recall = _ratio(tp, tp + fn)
+        counts = confusion_matrix(liked, probability >= threshold)
+        tn, fp, fn, tp = counts.values()
+        point, recall = {"threshold": threshold}, _ratio(tp, tp + fn)
+        confusion.append(point | counts)
         roc.append(
             point | {"false_positive_rate": _ratio(fp, fp + tn), "true_positive_rate": recall}
         )
         precision_recall.append(point | {"precision": _ratio(tp, tp + fp), "recall": recall})
+    shown = np.random.default_rng(0).permutation(len(liked))[:SAMPLE_SIZE]
     return {
+        "confusion": confusion,
         "roc": roc,
         "precision_recall": precision_recall,
         "calibration": calibration(liked, probability),
+        # Rounded, so that a point cannot be traced to a user's prediction.
+        "sample": [
+            {"probability": round(float(probability[at]), 2), "liked": bool(liked[at])}
+            for at in shown
+        ],
     }
 
 

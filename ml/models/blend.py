@@ -44,7 +44,7 @@ SIGNALS = {
         "liking*share_of_1", "liking*share_of_3", "liking*share_of_5", *_VIEWER_HABITS,
     ],
     "neighbouring movies": [*_NEIGHBOURS, "same_appeal*newcomer"],
-    "naive bayes": [*NaiveBayes.signal_names, "movie_like_rate*newcomer"],
+    "Naive Bayes": [*NaiveBayes.signal_names, "movie_like_rate*newcomer"],
     "recent ratings": [*_RECENT],
     "the viewer's use of the scale": [*_SHARES[1:], "erratic", "length", "newcomer"],
     "the movie's record": [

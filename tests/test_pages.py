@@ -1,0 +1,199 @@
+"""The pages in Chromium. Every test also fails on a console error or a request to another host."""
+
+import re
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from app.access import api_key
+from app.settings import Settings
+from tests.helpers import ALIEN, LETTERBOXD, MATRIX, absent, running, serving
+
+MARKUP = '<img src=x onerror="document.title=1"></script> & Co'
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = shutil.which("chromium") or absent("chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="module")
+def site(sample_home, tmp_path_factory):
+    """A client with the key, for one server that all these tests share."""
+    home = shutil.copytree(sample_home, tmp_path_factory.mktemp("site") / "home")
+    with serving(home) as server:
+        yield server.connect(api_key(Settings(home=home)))
+
+
+@pytest.fixture
+def errors():
+    """Console errors. A test that causes one on purpose takes it out."""
+    seen = []
+    yield seen
+    assert seen == []
+
+
+@pytest.fixture
+def page(browser, errors):
+    def only_local(route):
+        if re.match(r"http://127\.0\.0\.1:|file:", route.request.url):
+            return route.continue_()
+        errors.append(f"request to {route.request.url}")
+        return route.abort()
+
+    with browser.new_context() as context:
+        context.route("**", only_local)
+        page = context.new_page()
+        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        yield page
+
+
+def visit(page, site, path="/"):
+    return page.goto(f"{site.base_url}{path}")
+
+
+def search_and_rate(page, query, title, stars):
+    page.get_by_label("Search by title").fill(query)
+    expect(page.locator("#browse-status")).to_contain_text("found")
+    group = page.locator("#browse").get_by_role("group", name=f"Rate {title}", exact=True)
+    group.get_by_label(f"{stars} star").click()
+
+
+def test_rating_changes_the_picks_and_outlives_a_reload(page, site):
+    users = site.get("/users").json()["total"]
+    assert "default-src 'none'" in visit(page, site).headers["content-security-policy"]
+    search_and_rate(page, "shinning", "The Shining", 5)
+    first = page.locator("#picks li").first
+    expect(first).to_contain_text("Because you rated The Shining 5★")
+    expect(first).to_contain_text("Horror")
+
+    page.reload()
+    page.locator("#mine").get_by_label("1 star", exact=True).click()
+    expect(first).not_to_contain_text("Horror")
+    page.get_by_label("Remove the rating of The Shining").click()
+    expect(page.locator("#picks-status")).to_contain_text("What most people like")
+    assert site.get("/users").json()["total"] == users
+
+
+def test_rating_with_the_keyboard_alone(page, site):
+    visit(page, site)
+    page.get_by_label("Search by title").click()
+    for key in ("Tab", "Tab", "ArrowRight", "ArrowRight", "ArrowRight", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#mine").get_by_label("4 stars")).to_have_attribute("aria-pressed", "true")
+
+
+def test_filters_empty_states_and_a_movies_details(page, site):
+    visit(page, site)
+    search_and_rate(page, "alien", "Alien", 5)
+    page.get_by_label("Search by title").fill("qqqqzzzz")
+    expect(page.locator("#browse-status")).to_contain_text("No title matches")
+    page.get_by_label("Genre").select_option("Western")
+    page.locator("[name=year_to]").fill("1953")
+    expect(page.locator("#picks .title")).to_have_text(["High Noon"])
+
+    page.get_by_role("button", name="High Noon", exact=True).click()
+    expect(page.get_by_role("dialog")).to_contain_text("Alien, rated 5★")
+    expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
+    page.keyboard.press("Escape")
+    page.locator("[name=year_from]").fill("1953")
+    expect(page.locator("#picks-status")).to_contain_text("No film fits")
+
+
+def test_bringing_an_export(page, site, errors):
+    def choose(content):
+        file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": content.encode()}
+        page.locator("#export").set_input_files(file)
+
+    visit(page, site)
+    expect(page.locator("#picks li")).to_have_count(10)
+    choose(LETTERBOXD)
+    expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
+    expect(page.locator("#import-status")).to_contain_text("Jaws 2 (1976): not in the catalogue")
+    choose("not,an,export\n")
+    expect(page.locator("#import-status")).to_contain_text("expected a header")
+    assert "422" in errors.pop()
+
+
+def test_titles_and_ids_stay_text_and_the_key_unlocks_stored_users(page, site):
+    site.put("/movies/77", json={"title": f"{MARKUP} (2001)", "genres": ["<b>"]})
+    user_id = "<i>ada & #1"
+    visit(page, site, f"/#key={site.headers['Authorization'].split()[1]}")
+    search_and_rate(page, "onerror", MARKUP, 5)
+    assert "key" not in page.url
+    page.locator("#mine .title").click()
+    expect(page.locator("#movie-title")).to_have_text(MARKUP)
+    page.keyboard.press("Escape")
+
+    page.get_by_text("Stored users and groups").click()
+    for label, text, shown in [
+        ("Save my ratings as", user_id, f"Saved 1 rating as {user_id}."),
+        ("See the picks of", user_id, f"Picks for {user_id}"),
+        ("Pick for a group", f"1, {user_id}", f"{user_id}: "),
+    ]:
+        page.get_by_label(label).fill(text)
+        page.keyboard.press("Enter")
+        expect(page.locator("main")).to_contain_text(shown)
+    assert page.locator("img, i, b").count() == 0
+
+
+def test_a_private_home_asks_for_the_key(page, home, errors):
+    with serving(home, env={"MATINEE_PUBLIC": "false"}) as server:
+        visit(page, server.connect())
+        page.get_by_label("API key").fill(api_key(Settings(home=home)))
+        page.keyboard.press("Enter")
+        expect(page.locator("#picks li")).to_have_count(10)
+    page.get_by_label("Genre").select_option("War")
+    expect(page.locator("#picks-status")).to_contain_text("cannot be reached")
+    assert ["401" in errors[0], "REFUSED" in errors[1], len(errors)] == [True, True, 2]
+    errors.clear()
+
+
+def check_report(page, report):
+    expect(page.locator(".headline strong").first).to_have_text(f"{report['auc']:.1%}")
+    expect(page.locator("main")).to_contain_text("Synthetic sample")
+    expect(page.get_by_role("img")).to_have_count(6)
+    expect(page.locator(".cell").nth(1)).to_have_text(f"{report['confusion_matrix']['tp']:,}")
+    expect(page.locator("output")).to_contain_text(f"recall {report['recall']:.1%}")
+    page.get_by_label("Threshold").fill("0")
+    expect(page.locator("output")).to_contain_text("recall 100.0%")
+
+
+def test_the_report(page, site):
+    visit(page, site, "/report")
+    check_report(page, site.get("/metrics").json())
+
+
+def test_the_report_as_one_file(page, home, owner, tmp_path):
+    owner.put(f"/movies/{MATRIX}", json={"title": MARKUP})
+    for options in ([], ["--movie", MATRIX]):
+        with running(
+            "evaluate", "--home", home, "--html", tmp_path / "r.html", *options
+        ) as command:
+            assert command.process.wait(120) == 0, command.log
+        page.goto((tmp_path / "r.html").as_uri())
+        if options:
+            expect(page.locator(".lede")).to_contain_text(MARKUP)
+        else:
+            check_report(page, owner.get("/metrics").json())
+
+
+def test_the_api_docs_work_offline(page, site):
+    visit(page, site, "/docs")
+    page.get_by_text("/predict", exact=True).click()
+    page.get_by_role("button", name="Try it out").click()
+    page.locator("textarea").fill(f'{{"user_id": 1, "movie_id": {ALIEN}}}')
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text("Alien (1979)")
+
+
+@pytest.mark.parametrize("path", ["/", "/report"])
+def test_nothing_overflows_a_phone(page, site, path):
+    page.set_viewport_size({"width": 340, "height": 700})
+    visit(page, site, path)
+    expect(page.get_by_role("heading", level=2).first).to_be_visible()
+    assert page.evaluate("document.documentElement.scrollWidth") <= 340
