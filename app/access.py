@@ -45,7 +45,7 @@ def api_key(settings: Settings) -> str:
     """Return the configured key, or the home's own, generating that on first use."""
     if settings.api_key:
         return settings.api_key
-    if not (settings.database_url or "sqlite").startswith("sqlite"):
+    if settings.uses_postgresql:
         raise SettingsError(
             "With PostgreSQL, set MATINEE_API_KEY, so that every replica has the same key."
         )

@@ -14,14 +14,11 @@ from app.api.middleware import LimitBody, Observe
 from app.api.responses import translate_errors
 from app.api.runtime import Runtime
 from app.serving.service import Service
+from app.serving.upkeep import keep_up
 from app.settings import Settings
 from app.store.database import Database
 from app.web import pages
-from ml.errors import MatineeError
-
-log = logging.getLogger("matinee")
-
-MODEL_POLL_SECONDS = 1.0
+from ml.parallel import one_blas_thread
 
 
 def create_app(settings: Settings | None = None, service: Service | None = None) -> FastAPI:
@@ -32,10 +29,12 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         runtime = Runtime(service or Service(settings, Database.open(settings)))
         runtime.service.follow_active_model()
-        runtime.service.state()
-        following = asyncio.create_task(_follow_active_model(runtime.service))
-        yield {"runtime": runtime}
-        following.cancel()
+        if trained := runtime.service.state().trained:
+            logging.getLogger("matinee").info("Loaded model %s.", trained.version)
+        upkeep = asyncio.create_task(keep_up(runtime.service))
+        with one_blas_thread():
+            yield {"runtime": runtime}
+        upkeep.cancel()
         runtime.close()
 
     app = FastAPI(
@@ -54,18 +53,3 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
     app.add_middleware(LimitBody)
     app.add_middleware(Observe)
     return app
-
-
-async def _follow_active_model(service: Service) -> None:
-    last_failure = None
-    while True:
-        await asyncio.sleep(MODEL_POLL_SECONDS)
-        try:
-            if await asyncio.to_thread(service.follow_active_model):
-                state = await asyncio.to_thread(service.state)
-                log.info("Switched to model %s.", state.model.version)
-            last_failure = None
-        except (MatineeError, OSError) as error:
-            if str(error) != last_failure:
-                log.error("Keeping the current model: %s", error)
-            last_failure = str(error)

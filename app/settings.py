@@ -14,6 +14,8 @@ from app.errors import SettingsError
 from ml.sources.editions import SAMPLE
 
 ModelName = Literal["blend", "naive_bayes"]
+# Names a folder where worker processes pool their request counts.
+SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 
 class Settings(BaseSettings):
@@ -58,6 +60,14 @@ class Settings(BaseSettings):
     @property
     def models_folder(self) -> Path:
         return self.models_dir or self.home / "models"
+
+    @property
+    def sqlite_file(self) -> Path:
+        return self.home / "matinee.db"
+
+    @property
+    def uses_postgresql(self) -> bool:
+        return (self.database_url or "").startswith("postgres")
 
     def for_sample(self) -> "Settings":
         """The sample has a home of its own, so that it never mixes with real ratings."""

@@ -147,6 +147,7 @@ class _Writer:
             file.write(array.data)
 
         write_durably(self.folder / name, fill)
+        (self.folder / name).chmod(0o444)  # Changing a mapped file would crash its readers.
         self.checksums[name] = _file_digest(self.folder / name)
         return name
 

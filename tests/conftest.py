@@ -11,6 +11,10 @@ from app.access import api_key
 from app.cli import steps
 from app.main import create_app
 from app.settings import Settings
+from app.store import copies
+from app.store.database import Database
+from ml.progress import quiet
+from tests import postgresql
 from tests.helpers import absent
 
 hypothesis_settings.register_profile(
@@ -72,6 +76,29 @@ def sample_home(tmp_path_factory, model):
 @pytest.fixture
 def home(sample_home, tmp_path):
     return Path(shutil.copytree(sample_home, tmp_path / "100% my home"))
+
+
+@pytest.fixture(scope="session")
+def cluster(sample_home):
+    """A PostgreSQL server of the tests' own, with a database `sample` to copy."""
+    with postgresql.started() as cluster:
+        target = Database.open(Settings(database_url=cluster.create("sample")))
+        copies.copy_to_postgresql(Database.open(Settings(home=sample_home)), target, quiet)
+        target.close()
+        yield cluster
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def use_database(request, monkeypatch):
+    """Run the test on each database. Call this to point the environment at a fresh one."""
+
+    def use(template="template1"):
+        if request.param == "postgresql":
+            url = request.getfixturevalue("cluster").create(template=template)
+            monkeypatch.setenv("MATINEE_DATABASE_URL", url)
+            monkeypatch.setenv("MATINEE_API_KEY", "key-of-the-tests")
+
+    return use
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 import os
 import re
+import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -37,6 +39,17 @@ tt0000003,8,2024-02-02,Fargo,Fargo,https://example.org/c,TV Series,8.9,53,1996
 def absent(reason):
     """Skip for want of something, except in CI, which must have everything."""
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(name):
+    return shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin") or absent(
+        f"{name} is not installed"
+    )
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
 
 
 def dataset_of(rows):
@@ -108,6 +121,13 @@ def running(*arguments, env=None, cwd=None):
             yield server
         finally:
             server.kill()
+
+
+def succeed(*arguments):
+    """Run the installed command to its end, and return what it printed."""
+    with running(*arguments) as command:
+        assert command.process.wait(180) == 0, command.log
+        return command.log
 
 
 def serving(home, *arguments, env=None):

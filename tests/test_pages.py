@@ -2,20 +2,30 @@
 
 import re
 import shutil
+import subprocess
 
+import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.access import api_key
 from app.settings import Settings
-from tests.helpers import ALIEN, LETTERBOXD, MATRIX, absent, running, serving
+from tests.helpers import ALIEN, LETTERBOXD, MATRIX, free_port, program, serving, succeed, wait_for
 
 MARKUP = '<img src=x onerror="document.title=1"></script> & Co'
+NGINX = """
+daemon off; pid {folder}/pid; master_process off; events {{}}
+http {{
+    access_log off; client_body_temp_path {folder}; proxy_temp_path {folder};
+    fastcgi_temp_path {folder}; uwsgi_temp_path {folder}; scgi_temp_path {folder};
+    server {{ listen 127.0.0.1:{port}; location /films/ {{ proxy_pass {upstream}/; }} }}
+}}
+"""
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = shutil.which("chromium") or absent("chromium is not on PATH")
+    path = program("chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -171,10 +181,7 @@ def test_the_report(page, site):
 def test_the_report_as_one_file(page, home, owner, tmp_path):
     owner.put(f"/movies/{MATRIX}", json={"title": MARKUP})
     for options in ([], ["--movie", MATRIX]):
-        with running(
-            "evaluate", "--home", home, "--html", tmp_path / "r.html", *options
-        ) as command:
-            assert command.process.wait(120) == 0, command.log
+        succeed("evaluate", "--home", home, "--html", tmp_path / "r.html", *options)
         page.goto((tmp_path / "r.html").as_uri())
         if options:
             expect(page.locator(".lede")).to_contain_text(MARKUP)
@@ -184,6 +191,10 @@ def test_the_report_as_one_file(page, home, owner, tmp_path):
 
 def test_the_api_docs_work_offline(page, site):
     visit(page, site, "/docs")
+    try_predict_in_the_docs(page)
+
+
+def try_predict_in_the_docs(page):
     page.get_by_text("/predict", exact=True).click()
     page.get_by_role("button", name="Try it out").click()
     page.locator("textarea").fill(f'{{"user_id": 1, "movie_id": {ALIEN}}}')
@@ -197,3 +208,29 @@ def test_nothing_overflows_a_phone(page, site, path):
     visit(page, site, path)
     expect(page.get_by_role("heading", level=2).first).to_be_visible()
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
+
+
+def test_behind_nginx_under_a_prefix(page, home, tmp_path):
+    port = free_port()
+    with serving(home, env={"MATINEE_ROOT_PATH": "/films"}) as server:
+        config = NGINX.format(folder=tmp_path, port=port, upstream=server.connect().base_url)
+        (tmp_path / "nginx.conf").write_text(config)
+        nginx = subprocess.Popen([program("nginx"), "-e", "stderr", "-c", tmp_path / "nginx.conf"])
+        try:
+            wait_for((tmp_path / "pid").exists)
+            proxied = httpx2.Client(base_url=f"http://127.0.0.1:{port}/films")
+            key = {"Authorization": f"Bearer {api_key(Settings(home=home))}"}
+            assert proxied.post("users", json={"user_id": "ada"}).status_code == 401
+            assert proxied.post("users", json={"user_id": "ada"}, headers=key).status_code == 201
+            assert proxied.get("users/ada").status_code == 401
+
+            page.goto(f"http://127.0.0.1:{port}/films")
+            search_and_rate(page, "alien", "Alien", 5)
+            expect(page.locator("#picks li").first).to_contain_text("Because you rated Alien")
+            page.get_by_role("link", name="Report").click()
+            check_report(page, proxied.get("metrics").json())
+            page.get_by_role("link", name="API").click()
+            try_predict_in_the_docs(page)
+        finally:
+            nginx.terminate()
+            nginx.wait()

@@ -1,10 +1,13 @@
-"""What happens round every request: a limit on its body, and a line in the log."""
+"""What happens round every request: a limit on its body, a count, and a line in the log."""
 
 import sys
 import time
+from contextlib import suppress
 
 from fastapi import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from app.api import monitoring
 
 MAX_BODY_BYTES = 10 * 1024**2
 
@@ -53,6 +56,8 @@ class Observe:
             return await self.app(scope, receive, noting_status)
         finally:
             route = getattr(scope.get("route"), "path", "unmatched")
-            milliseconds = (time.perf_counter() - started) * 1000
+            seconds = time.perf_counter() - started
+            monitoring.record(scope["method"], route, status, seconds)
             # The logging module would cost as much as a prediction.
-            sys.stderr.write(f"{scope['method']} {route} {status} {milliseconds:.1f} ms\n")
+            with suppress(OSError):  # The log's disk may be full.
+                sys.stderr.write(f"{scope['method']} {route} {status} {seconds * 1000:.1f} ms\n")

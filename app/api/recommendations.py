@@ -23,15 +23,16 @@ MAX_GROUP = 20
 MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
 QUICK_LIST = 50
 
-MovieIds = Annotated[list[MovieIdInQuery], Field(max_length=MAX_HISTORY)]
+IdsInQuery = Annotated[list[MovieIdInQuery], Field(max_length=1000)]  # A URL has little room.
+IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY)]
 
 
 class Choices(Body):
     genre: list[str] = Field([], max_length=100, description="A movie needs any one of them.")
     year_from: Year | None = None
     year_to: Year | None = None
-    among: MovieIds | None = Field(None, description="Choose from these movies only.")
-    exclude: MovieIds = []
+    among: IdsInQuery | None = Field(None, description="Choose from these movies only.")
+    exclude: IdsInQuery = []
     min_probability: float = Field(0, ge=0, le=1)
     explain: bool = False
     model: ModelName | None = None
@@ -50,6 +51,8 @@ class RecommendIn(Choices, ViewerIn):
         },
     )
 
+    among: IdsInBody | None = None
+    exclude: IdsInBody = []
     group: Annotated[list[ViewerIn], Field(min_length=2, max_length=MAX_GROUP)] | None = None
 
     @field_validator("genre", mode="before", json_schema_input_type=list[str] | str)

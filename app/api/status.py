@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import APIRouter, Request, Response
 
+from app.api import monitoring
 from app.api.responses import READS, UNAVAILABLE, json_response
 from app.api.runtime import Reader, Runtime
 from app.settings import ModelName
@@ -21,6 +22,18 @@ async def metrics(call: Reader, model: ModelName | None = None, curves: bool = F
     state = await call.run.read(call.service.state)
     name = model or call.service.settings.model
     return json_response(view(state.model.report, name, curves=curves))
+
+
+@router.get(
+    "/metrics/prometheus",
+    response_class=Response,
+    responses=READS["responses"] | {200: {"content": {"text/plain": {}}}},
+    openapi_extra=READS["openapi_extra"],
+)
+async def prometheus(call: Reader) -> Response:
+    """Requests, latency, and the model's version and age. It answers in a database outage too."""
+    text = await call.run.compute(lambda: monitoring.exposition(call.service.trained))
+    return Response(text, media_type="text/plain; version=0.0.4")
 
 
 @router.get("/health")

@@ -74,3 +74,4 @@ async def get_user(user_id: UserIdInPath, call: Reader) -> Any:
 async def delete_user(user_id: UserIdInPath, call: Writer) -> None:
     """Deletes the user's ratings too."""
     await call.run.write(lambda connection: users.remove(connection, user_id))
+    await call.run.compute(call.service.database.erase_deleted_rows)

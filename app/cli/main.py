@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import answers, data, models, serve
+from app.cli import answers, data, models, operations, serve
 from ml.errors import MatineeError
 
 cli = typer.Typer(
@@ -21,6 +21,10 @@ cli.command()(models.evaluate)
 cli.command()(answers.predict)
 cli.command()(answers.recommend)
 cli.command()(data.export)
+cli.add_typer(operations.models, name="models")
+cli.command()(operations.backup)
+cli.command()(operations.restore)
+cli.command()(operations.copy_database)
 cli.command()(serve.key)
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import socket
 import sys
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import uvicorn
@@ -18,7 +19,7 @@ from app.cli.terminal import say
 from app.errors import ConflictError, SettingsError
 from app.main import create_app
 from app.serving.service import Service
-from app.settings import Settings
+from app.settings import SHARED_METRICS_VARIABLE, Settings
 from app.store import sources
 from ml.errors import DownloadError, TooFewRatingsError
 
@@ -47,6 +48,7 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
         log_config=logs,
         log_level="warning",
         access_log=False,  # It would hold user ids.
+        timeout_worker_healthcheck=60,  # A busy worker is not a dead one.
         timeout_graceful_shutdown=8,  # `docker stop` waits ten seconds.
     )
     listener.listen(config.backlog)
@@ -54,7 +56,8 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
     if settings.workers > 1:
         settings.export_to_environment()
         service.database.close()
-        Multiprocess(config, sockets=[listener]).run()
+        with TemporaryDirectory(prefix="matinee-metrics-") as os.environ[SHARED_METRICS_VARIABLE]:
+            Multiprocess(config, sockets=[listener]).run()
     else:
         uvicorn.Server(config).run(sockets=[listener])
 

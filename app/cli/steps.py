@@ -25,7 +25,7 @@ def open_home(settings: Settings) -> Service:
 def open_used_home(home: Path | None, **flags: Any) -> Service:
     """Open a home that holds data. A mistyped --home creates nothing."""
     settings = Settings.load(home=home, **flags)
-    if settings.database_url or (settings.home / "matinee.db").exists():
+    if settings.database_url or settings.sqlite_file.exists():
         service = open_home(settings)
         if not is_empty(service):
             return service
@@ -55,8 +55,11 @@ def load_active_model(service: Service) -> bool:
     try:
         return service.follow_active_model()
     except ArtifactError as error:
-        remedy = service.settings.command("train")
-        raise ArtifactError(f"{error} To train a new model:\n  {remedy}") from error
+        command = service.settings.command
+        raise ArtifactError(
+            f"{error} To find another model:\n  {command('models', 'list')}\n"
+            f"To train a new one:\n  {command('train')}"
+        ) from error
 
 
 def import_source(service: Service, source: str, **options: Any) -> str:
@@ -82,8 +85,12 @@ def train(service: Service, **given: Any) -> Model:
     from app.training import train_home
 
     with progress_bar() as progress:
-        model = train_home(service.database, service.registry, progress, **given)
-    say(f"Model {model.version} is active.")
+        model, objection = train_home(service.database, service.registry, progress, **given)
+    if objection:
+        anyway = service.settings.command("models", "activate", model.version)
+        say(f"Model {model.version} is kept but not activated: {objection}. To use it:\n  {anyway}")
+    else:
+        say(f"Model {model.version} is active.")
     return model
 
 

@@ -1,12 +1,18 @@
 """The folder of saved models, and the file in it that names the active one."""
 
+import shutil
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock
 
 from app.files import replacing
 from ml.artifact import read_manifest
 from ml.errors import ArtifactError, NotFoundError
 from ml.model import Model, load_model
+
+_VERSION_PATTERN = "[0-9]" * 8 + "-*-????"  # Nothing else in the folder is ever pruned.
+VERSIONS_KEPT = 3  # Beside the active one, if that is older.
 
 
 class Registry:
@@ -16,7 +22,7 @@ class Registry:
 
     def versions(self) -> list[str]:
         """Oldest first."""
-        return sorted(path.name for path in self.folder.glob("[!.]*") if path.is_dir())
+        return sorted(path.name for path in self.folder.glob(_VERSION_PATTERN))
 
     def active_version(self) -> str | None:
         try:
@@ -38,12 +44,26 @@ class Registry:
             )
         return model
 
+    def one_trainer(self) -> FileLock:
+        """Hold this to add or prune models. It dies with its process."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / ".train.lock")
+
+    def prune(self) -> None:
+        """Remove old versions, and drafts that a crash left. Workers keep what they have mapped."""
+        old = set(self.versions()[:-VERSIONS_KEPT]) - {self.active_version()}
+        for path in (
+            *(self.folder / str(version) for version in old),
+            *self.folder.glob(".*.draft"),
+        ):
+            shutil.rmtree(path, ignore_errors=True)
+
     def add(self, model: Model) -> None:
         model.save(self.folder / model.version)
 
     def activate(self, version: str, data_fingerprint: str | None) -> None:
         """Point every worker at this version, once it has proved to load."""
-        if version not in self.versions():
+        if version not in [path.name for path in self.folder.glob("*/")]:
             raise NotFoundError(f"There is no model {version!r} in {self.folder}.")
         self.load(version, data_fingerprint)
         with replacing(self._pointer) as draft:

@@ -19,7 +19,7 @@ class Service:
         self.settings, self.database = settings, database
         self.registry = Registry(settings.models_folder)
         self._version: str | None = None
-        self._trained: Model | None = None
+        self.trained: Model | None = None
         self._state: State | None = None
         self._rebuilding = threading.Lock()
 
@@ -28,11 +28,13 @@ class Service:
         version = self.registry.active_version()
         if version is None or version == self._version:
             return False
-        with self.database.reading() as connection:
-            fingerprint = sources.read_home(connection).fingerprint
-        self._trained = self.registry.load(version, fingerprint)
+        self.trained = self.registry.load(version, self.data_fingerprint())
         self._version = version
         return True
+
+    def data_fingerprint(self) -> str | None:
+        with self.database.reading() as connection:
+            return sources.read_home(connection).fingerprint
 
     def state(self) -> State:
         return self.viewers([], OPERATOR)[0]
@@ -68,11 +70,11 @@ class Service:
 
     def _state_at(self, revision: str) -> State:
         def is_current(state: State) -> bool:
-            return state.revision == revision and state.trained is self._trained
+            return state.revision == revision and state.trained is self.trained
 
         if (state := self._state) and is_current(state):
             return state
         with self._rebuilding, self.database.reading() as connection:
             if not ((state := self._state) and is_current(state)):
-                state = self._state = State(self._trained, revision, movies.every(connection))
+                state = self._state = State(self.trained, revision, movies.every(connection))
             return state

@@ -15,7 +15,7 @@ from app.store import schema
 T = TypeVar("T")
 
 WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds the lock.
-CONNECT_SECONDS = 3
+_POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000}  # In s, and in ms.
 _WRITE_LOCK = 0x6D6174696E6565  # Any number that other programs are unlikely to lock.
 _VALUES_PER_QUERY = 10_000  # Within both databases' limits on parameters.
 
@@ -26,12 +26,14 @@ class Database:
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
-        wait = {"timeout": WRITE_WAIT_SECONDS}
+        self.holds_deleted_rows = False
         self.engine = create_engine(
             url,
             # `snapshot` and `writing` begin their own transactions; a lone read needs none.
             isolation_level="AUTOCOMMIT",
-            connect_args=wait if self.is_sqlite else {"connect_timeout": CONNECT_SECONDS},
+            connect_args={"timeout": WRITE_WAIT_SECONDS}
+            if self.is_sqlite
+            else _POSTGRESQL_TIMEOUTS,
             pool_pre_ping=not self.is_sqlite,  # Recovers from a server's restart.
             pool_size=8,
             max_overflow=-1,  # The number of threads is the limit.
@@ -88,6 +90,17 @@ class Database:
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             yield connection
 
+    def erase_deleted_rows(self) -> None:
+        """Empty SQLite's log, where deleted rows linger. A long read can put this off."""
+        if not self.is_sqlite:
+            return
+        self.holds_deleted_rows = True
+        with self.reading() as connection:
+            connection.detach()  # It will not go back to the pool with its short patience.
+            connection.exec_driver_sql("PRAGMA busy_timeout = 250")
+            busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        self.holds_deleted_rows = bool(busy)
+
     @contextmanager
     def _transaction(self, begin: str) -> Iterator[Connection]:
         with self.reading() as connection:
@@ -96,7 +109,10 @@ class Database:
                 yield connection
                 connection.exec_driver_sql("COMMIT")
             except BaseException:
-                connection.invalidate()  # Closing rolls back, whatever state the failure left.
+                try:
+                    connection.exec_driver_sql("ROLLBACK")
+                except exc.SQLAlchemyError:
+                    connection.invalidate()  # Closing rolls back, whatever the failure left.
                 raise
 
 
@@ -137,7 +153,7 @@ def _url(settings: Settings) -> URL:
         raise SettingsError(
             "MATINEE_DATABASE_URL must name a SQLite file or a PostgreSQL database."
         )
-    path = Path(url.database or settings.home / "matinee.db")
+    path = Path(url.database or settings.sqlite_file)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)  # Ratings are personal. SQLite's side files copy this mode.

@@ -1,4 +1,3 @@
-import sqlite3
 from contextlib import closing
 
 import pytest
@@ -12,8 +11,9 @@ from tests.helpers import LETTERBOXD
 
 
 def query(home, sql):
-    with closing(sqlite3.connect(home / "matinee.db")) as connection, connection:
-        return connection.execute(sql).fetchall()
+    with closing(Database.open(Settings(home=home))) as database, database.writing() as connection:
+        result = connection.exec_driver_sql(sql)
+        return result.all() if result.returns_rows else None
 
 
 def stored(home):
@@ -22,7 +22,9 @@ def stored(home):
 
 
 @pytest.fixture
-def load(matinee, tmp_path):
+def load(matinee, tmp_path, use_database):
+    use_database()
+
     def load(text, *options, status=0):
         (tmp_path / "mine.csv").write_text(f"user,movie,rating,timestamp\n{text}")
         return matinee("import", tmp_path / "mine.csv", *options, home=tmp_path, status=status)
@@ -30,8 +32,9 @@ def load(matinee, tmp_path):
     return load
 
 
-def test_the_migrations_build_the_schema_that_the_queries_expect(settings):
-    with Database.open(settings).reading() as connection:
+def test_the_migrations_build_the_schema_that_the_queries_expect(tmp_path, use_database):
+    use_database()
+    with Database.open(Settings(home=tmp_path)).reading() as connection:
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
@@ -48,7 +51,12 @@ def test_shared_users_need_merge_which_keeps_newer_ratings(load, tmp_path):
     assert "--merge" in load(newer_dump, status=1).err
     load(newer_dump, "--merge")
     assert stored(tmp_path) == [("a", 1, 5), ("a", 2, 1), ("a", 3, 5), ("a", 4, 1), ("b", 1, 1)]
-    assert query(tmp_path, "SELECT rating_count FROM movies") == [(2,), (1,), (1,), (1,)]
+    assert query(tmp_path, "SELECT rating_count FROM movies ORDER BY movie_id") == [
+        (2,),
+        (1,),
+        (1,),
+        (1,),
+    ]
 
 
 def test_a_bad_line_imports_nothing(load, tmp_path):

@@ -6,7 +6,7 @@ import subprocess
 
 from app.access import api_key
 from app.settings import Settings
-from tests.helpers import AMERICAN_BEAUTY, running, serving, wait_for
+from tests.helpers import AMERICAN_BEAUTY, running, serving, succeed, wait_for
 
 
 def test_offline_it_starts_on_the_sample_and_its_printed_commands_work(tmp_path):
@@ -48,8 +48,7 @@ def test_an_empty_home_is_private_and_can_be_filled_and_trained_while_it_serves(
             owner.put(f"/movies/{movie_id}", json={"title": f"Film {movie_id}"})
         assert owner.post("/ratings", json={"ratings": ratings.to_dict("records")}).is_success
 
-        with running("train", "--home", tmp_path) as training:
-            assert training.process.wait(120) == 0, training.log
+        succeed("train", "--home", tmp_path)
         wait_for(lambda: owner.get("/ready").is_success)
         assert owner.post("/predict", json={"user_id": 1, "movie_id": 260}).is_success
 

@@ -1,0 +1,38 @@
+"""What a worker does between requests."""
+
+import asyncio
+import logging
+import time
+
+from app.serving.service import Service
+from ml.errors import ArtifactError, MatineeError
+
+log = logging.getLogger("matinee")
+
+POLL_SECONDS = 1.0
+RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
+
+
+async def keep_up(service: Service) -> None:
+    """Follow the active model, and finish erasing deleted users, until cancelled."""
+    damaged, retry_at, last_failure = None, 0.0, None
+    while True:
+        await asyncio.sleep(POLL_SECONDS)
+        try:
+            if service.database.holds_deleted_rows:
+                await asyncio.to_thread(service.database.erase_deleted_rows)
+            version = service.registry.active_version()
+            if version != damaged or time.monotonic() >= retry_at:
+                await asyncio.to_thread(_switch, service)
+            last_failure = None
+        except (MatineeError, OSError) as error:
+            if isinstance(error, ArtifactError):
+                damaged, retry_at = version, time.monotonic() + RETRY_DAMAGED_SECONDS
+            if str(error) != last_failure:
+                log.error("Keeping the current model: %s", error)
+            last_failure = str(error)
+
+
+def _switch(service: Service) -> None:
+    if service.follow_active_model():
+        log.info("Switched to model %s.", service.state().model.version)

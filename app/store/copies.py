@@ -1,0 +1,61 @@
+"""Copy a whole database: to a backup file, back from one, or to another server."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from sqlalchemy import delete, func, insert, select
+
+from app.errors import ConflictError
+from app.files import replacing
+from app.store import sources, tables
+from app.store.database import Database
+from ml.errors import DataError
+from ml.progress import Progress
+
+
+def back_up(database: Database, path: Path) -> None:
+    """Copy one moment of a live SQLite database. Its writers carry on meanwhile."""
+    if not database.is_sqlite:
+        raise DataError("`backup` copies a SQLite home. For PostgreSQL, use pg_dump.")
+    if path.resolve() in [Path(database.name + end).resolve() for end in ("", "-wal", "-shm")]:
+        raise DataError(f"{path} is the live database. Name another file.")
+    with replacing(path) as draft, database.reading() as connection:
+        draft.touch(mode=0o600)
+        connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
+
+
+def restore(backup: Path, path: Path) -> None:
+    # A log left by an earlier database would be replayed into this one.
+    if in_the_way := next(path.parent.glob(f"{path.name}*"), None):
+        raise ConflictError(f"{in_the_way} exists. Restore into a new --home, or move it away.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with (
+            closing(sqlite3.connect(f"{backup.resolve().as_uri()}?mode=ro", uri=True)) as source,
+            replacing(path) as draft,
+        ):
+            source.execute("SELECT version_num FROM alembic_version")
+            if (verdict := source.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+            draft.touch(mode=0o600)
+            source.execute("VACUUM INTO ?", (str(draft),))
+    except sqlite3.DatabaseError as error:
+        raise DataError(f"Cannot restore {backup}: {error}.") from error
+
+
+def copy_to_postgresql(source: Database, target: Database, progress: Progress) -> None:
+    """Copy every row as it is, so that the models still fit and reference users stay public."""
+    from app.store import bulk
+
+    with source.snapshot() as reading, target.writing() as writing:
+        if sources.every(writing):
+            raise ConflictError(f"{target.name} already holds data. Name an empty database.")
+        writing.execute(delete(tables.home))
+        for table in tables.metadata.sorted_tables:
+            if table is tables.ratings:
+                bulk.insert(writing, bulk.read(reading), progress)
+            elif rows := [row._asdict() for row in reading.execute(select(table))]:
+                writing.execute(insert(table), rows)
+        keys = func.pg_get_serial_sequence("users", "user_key")
+        writing.execute(select(func.setval(keys, func.max(tables.users.c.user_key))))
