@@ -6,7 +6,16 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from app.api.fields import MAX_HISTORY, MAX_PAGE, Body, Items, MovieIdInQuery, UserIdInPath, Year
+from app.api.fields import (
+    MAX_HISTORY,
+    MAX_PAGE,
+    Body,
+    Items,
+    MovieId,
+    MovieIdInQuery,
+    UserIdInPath,
+    Year,
+)
 from app.api.movies import MovieOut
 from app.api.predictions import Reason
 from app.api.responses import READS, json_response
