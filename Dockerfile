@@ -14,6 +14,7 @@ COPY --from=build /opt/matinee /opt/matinee
 ENV PATH=/opt/matinee/bin:$PATH \
     MATINEE_HOST=0.0.0.0 \
     MATINEE_IN_CONTAINER=true \
+    NUMBA_CACHE_DIR=/data/.compiled \
     PYTHONUNBUFFERED=1
 USER 10001
 # The default home, ./data, is then the volume.

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from ml.artifact import sync_folder
+from ml.durable import sync_folder
 from ml.errors import DataError
 
 

@@ -148,10 +148,8 @@ def _same_film(title: str, other: str) -> bool:
 
 
 def _user_clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
-    _, shared = users.stamps(connection, [user.user_id for user in dataset.users])
-    published = [
-        user_id for user_id, stamp in shared.items() if stamp.reference or dataset.reference
-    ]
+    shared = users.find(connection, [user.user_id for user in dataset.users])
+    published = [user_id for user_id, user in shared.items() if user.reference or dataset.reference]
     if published:
         return (
             f"User {published[0]!r} is both in {dataset.name} and in this home, and one of the two "

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from app.api import movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
-from app.api.responses import translate_errors
+from app.api.responses import SECURITY_SCHEMES, translate_errors
 from app.api.runtime import Runtime
 from app.serving.service import Service
 from app.serving.upkeep import keep_up
@@ -44,12 +44,24 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         root_path=settings.root_path,
         lifespan=lifespan,
         docs_url=None,  # app.web serves one that works offline.
+        # Traces would carry URLs, and with them user ids.
+        telemetry={"tracing": False, "metrics": False, "logs": False},
         redoc_url=None,
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
     for resource in (predictions, recommendations, status, movies, users, ratings, personal, pages):
-        app.include_router(resource.router)
+        app.router.routes += resource.router.routes  # Included routers cost a second match.
+    app.openapi = _with_security_schemes(app.openapi)  # type: ignore[method-assign]
     translate_errors(app)
     app.add_middleware(LimitBody)
     app.add_middleware(Observe)
     return app
+
+
+def _with_security_schemes(describe: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
+    def described() -> dict[str, Any]:
+        document = describe()
+        document["components"]["securitySchemes"] = SECURITY_SCHEMES
+        return document
+
+    return described

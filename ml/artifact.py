@@ -2,10 +2,8 @@
 
 import hashlib
 import json
-import os
 import secrets
 import shutil
-from collections.abc import Callable
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import IO, Any
@@ -13,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from ml.catalogue import Catalogue
+from ml.durable import sync_folder, write_durably
 from ml.errors import ArtifactError
 from ml.models.base import Classifier
 from ml.models.blend import Blend
@@ -97,23 +96,6 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     if not sound:
         raise ArtifactError(f"{path} is cut off or corrupt.")
     return manifest
-
-
-def write_durably(path: Path, fill: Callable[[IO[bytes]], object]) -> None:
-    with path.open("wb") as file:
-        fill(file)
-        file.flush()
-        os.fsync(file.fileno())
-
-
-def sync_folder(folder: Path) -> None:
-    """Make new names in a folder survive a power cut. Windows has no such call."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 class _Writer:

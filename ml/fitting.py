@@ -8,14 +8,13 @@ import numpy as np
 from ml.evaluation.practice import practice
 from ml.evaluation.splits import Question
 from ml.matrix import RatingMatrix
-from ml.models.base import Classifier, SignalSource, signals_of
+from ml.models.base import Classifier, SignalSource
 from ml.models.blend import Blend
 from ml.models.factor_training import fit_factors
 from ml.models.logistic import Examples, fit_layer
 from ml.models.naive_bayes import NaiveBayes, Settings
 from ml.models.neighbours import Neighbours
 from ml.models.variational import Posterior
-from ml.parallel import one_blas_thread
 
 QUESTIONS_PER_STEP = 500  # Folded-in viewers are dropped after each step, which bounds memory.
 
@@ -55,11 +54,9 @@ def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:
     """Compute the signals of every question with the code that serves predictions."""
     steps = (asked[at : at + QUESTIONS_PER_STEP] for at in range(0, len(asked), QUESTIONS_PER_STEP))
-    with one_blas_thread():
-        signals = [
-            signals_of(source, [(source.fold_in(q.history), q.movies) for q in step]).T
-            for step in steps
-        ]
+    signals = [
+        source.signals([(source.fold_in(q.history), q.movies) for q in step]) for step in steps
+    ]
     stars = np.concatenate([question.stars for question in asked])
     return Examples(np.concatenate(signals), stars > like_above, stars)
 

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from ml.arrays import Floats, Indices, Mask
 
 
@@ -23,17 +21,3 @@ class History:
 
     def without(self, movie_index: int) -> "History":
         return self[self.movies != movie_index]
-
-    def recency_weights(self, decays: Floats) -> Floats:
-        """Weigh the k-th latest rating by decay**k. Shape (decays, ratings).
-
-        Ratings with one time share their places' weight evenly, so the order in which they are
-        listed never matters. Those with no time count as the oldest.
-        """
-        age = -np.fmax(self.rated_at, -1)
-        ordered = np.sort(age)
-        first, last = ordered.searchsorted(age), ordered.searchsorted(age, side="right")
-        rate = np.log(decays)[:, None]
-        return (np.exp(rate * first) - np.exp(rate * last)) / (
-            (last - first) * (1 - decays)[:, None]
-        )

@@ -81,7 +81,7 @@ class RatingMatrix:
 
     def history(self, user: int) -> History:
         rows = slice(self.starts[user], self.starts[user + 1])
-        return History(self.movies[rows], self.stars[rows], self.rated_at[rows])
+        return History(self.movies[rows].astype(np.intp), self.stars[rows], self.rated_at[rows])
 
     def sparse(self, values: Floats | float = 1) -> sparse.csr_array:
         """Lay out one value for each rating as a (users, movies) matrix."""

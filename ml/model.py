@@ -71,7 +71,13 @@ class Model:
             name: replace(classifier, source=classifier.source.with_catalogue(catalogue, counts))
             for name, classifier in self.classifiers.items()
         }
-        return replace(self, catalogue=catalogue, rating_counts=counts, classifiers=classifiers)
+        return replace(
+            self,
+            catalogue=catalogue,
+            rating_counts=counts,
+            classifiers=classifiers,
+            next_watch=replace(self.next_watch, slots=self.next_watch.slots.covering(catalogue)),
+        )
 
     def viewer(self, ratings: Ratings | Viewer) -> Viewer:
         """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time)."""
@@ -101,7 +107,7 @@ class Model:
             (viewer.folded(source), np.array([movie for _, movie, _ in rows]))
             for viewer, rows in asked.items()
         ]
-        probabilities, stars = (scores.tolist() for scores in classifier.score(queries))
+        probabilities, stars = classifier.score(queries).tolist()
         raw: list[float | None] = [None] * len(pairs)
         if isinstance(source, NaiveBayes):
             raw = sigmoid(np.concatenate([source.raw_log_odds(*q) for q in queries])).tolist()

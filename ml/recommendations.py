@@ -61,7 +61,7 @@ def rank(
     best, done = np.empty(0, dtype=int), 0
     while done < len(candidates):
         batch = candidates[done : done + max(FIRST_BATCH, done)]
-        scored = np.array(classifier.score([(viewer, batch) for viewer in folded]))
+        scored = classifier.score([(viewer, batch) for viewer in folded])
         predicted = np.concatenate([predicted, scored.reshape(2, len(viewers), -1)], axis=2)
         done += len(batch)
         lowest = predicted[0].min(axis=0)

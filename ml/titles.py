@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-\u2013]\d{0,4})?\)+\s*$")
 _LAST_BRACKET = re.compile(r"\s+\(((?:[^()]|\([^()]*\))+)\)$")
@@ -24,6 +25,11 @@ def names_of(title: str) -> list[str]:
         alternatives.insert(0, bracket[1].removeprefix("a.k.a. "))
         main = main[: bracket.start()]
     return [_article_first(name.strip()) for name in (main, *alternatives)]
+
+
+@lru_cache(maxsize=20_000)
+def display_title(title: str) -> str:
+    return names_of(title)[0]
 
 
 def _article_first(name: str) -> str:

@@ -9,6 +9,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    GetPydanticSchema,
     PlainValidator,
     StringConstraints,
     WithJsonSchema,
@@ -30,10 +31,12 @@ MAX_HISTORY = 20_000
 MAX_PAGE = 1000
 
 
-class Body(BaseModel):
-    """A misspelt field is an error, never a silent default."""
+# A misspelt field is an error, never a silent default.
+EXACT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+class Body(BaseModel):
+    model_config = EXACT
 
 
 class Items(BaseModel, Generic[T]):
@@ -52,15 +55,11 @@ def _user_id(value: Any) -> str:
     return str(value)
 
 
-def _since_1970(time: datetime) -> datetime:
-    time = time if time.tzinfo else time.replace(tzinfo=UTC)
-    if not 0 <= time.timestamp() <= LATEST_TIME:
+def _seconds_since_1970(time: datetime) -> float:
+    seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
+    if not 0 <= seconds <= LATEST_TIME:
         raise ValueError("must be from 1970 to 9999")
-    return time
-
-
-def seconds(time: datetime | None) -> float | None:
-    return time.timestamp() if time else None
+    return seconds
 
 
 _USER_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_USER_ID_LENGTH}
@@ -77,8 +76,9 @@ Year = Annotated[int, Field(ge=0, le=9999)]
 Stars = Annotated[float, Field(strict=True, ge=LOWEST_RATING, le=HIGHEST_RATING)]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Time = Annotated[
-    datetime,
-    AfterValidator(_since_1970),
+    float,
+    GetPydanticSchema(lambda _, schema_of: schema_of(datetime)),
+    AfterValidator(_seconds_since_1970),
     Field(description="ISO 8601, or seconds since 1970. With no zone, UTC."),
 ]
 Text = Annotated[

@@ -2,19 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
 from app.api.fields import MAX_PAGE, Body, Items, Limit, MovieIdInPath, Offset, Page, Text, Year
 from app.api.responses import READS, WRITES, json_response
-from app.api.runtime import Reader, Writer
+from app.api.runtime import Call, guarded_router
 from app.serving.movies import describe, find
 from app.store import movies
 from ml.filters import Filters
 from ml.records import Movie
 from ml.titles import year_of
 
-router = APIRouter(tags=["movies"])
+router = guarded_router("movies")
 
 Genres = Annotated[list[str], Query(description="Repeat it to allow any of several.")]
 # Files separate genres with these characters, so a name cannot hold them.
@@ -51,14 +51,14 @@ class SimilarOut(MovieOut):
 
 
 @router.get("/genres", **READS)
-async def list_genres(call: Reader, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Page[str]:
+async def list_genres(call: Call, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Page[str]:
     genres = list((await call.run.read(call.service.state)).catalogue.by_genre)
     return Page[str](items=genres[offset : offset + limit], total=len(genres))
 
 
 @router.get("/movies", response_model=Page[MovieOut], **READS)
 async def list_movies(
-    call: Reader,
+    call: Call,
     q: Annotated[str, Query(max_length=200, description="A title, or the start of one.")] = "",
     genre: Genres = [],
     year_from: Year | None = None,
@@ -77,7 +77,7 @@ async def list_movies(
 
 
 @router.get("/movies/starters", response_model=Items[MovieOut], **READS)
-async def list_starters(call: Reader, limit: Limit = 20, offset: Offset = 0) -> Response:
+async def list_starters(call: Call, limit: Limit = 20, offset: Offset = 0) -> Response:
     """Well-known movies whose ratings say most about a newcomer's taste."""
 
     def answer() -> Response:
@@ -89,7 +89,7 @@ async def list_starters(call: Reader, limit: Limit = 20, offset: Offset = 0) -> 
 
 @router.get("/movies/{movie_id}/similar", response_model=Items[SimilarOut], **READS)
 async def list_similar(
-    movie_id: MovieIdInPath, call: Reader, limit: Limit = 10, offset: Offset = 0
+    movie_id: MovieIdInPath, call: Call, limit: Limit = 10, offset: Offset = 0
 ) -> Response:
     """Movies with the same fans, the same appeal and the same genres."""
 
@@ -104,7 +104,7 @@ async def list_similar(
 
 
 @router.get("/movies/{movie_id}", response_model=MovieOut, **READS)
-async def get_movie(movie_id: MovieIdInPath, call: Reader) -> Response:
+async def get_movie(movie_id: MovieIdInPath, call: Call) -> Response:
     def answer() -> Response:
         movie = call.service.state().catalogue.movie(movie_id)
         return json_response(describe(call.service, [movie])[0])
@@ -113,7 +113,7 @@ async def get_movie(movie_id: MovieIdInPath, call: Reader) -> Response:
 
 
 @router.put("/movies/{movie_id}", response_model=MovieOut, **WRITES)
-async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Writer) -> Response:
+async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Call) -> Response:
     """Adds or replaces a movie. It can be rated and predicted at once, with no retraining."""
     year = year_of(body.title) if body.year is None else body.year
     genres = tuple(dict.fromkeys(body.genres))

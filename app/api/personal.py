@@ -3,14 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from app.api.fields import UserIdInPath
 from app.api.movies import MovieOut
 from app.api.ratings import as_time
-from app.api.responses import READS, WRITES
-from app.api.runtime import Call, Reader, Writer
+from app.api.responses import READS, WRITES, extended
+from app.api.runtime import Call, guarded_router
 from app.serving import personal
 from app.serving.movies import describe
 from app.serving.state import State
@@ -18,7 +17,7 @@ from ml.errors import DataError
 from ml.matching import Cause, Matches
 from ml.sources.files import File
 
-router = APIRouter(tags=["ratings"])
+router = guarded_router("ratings")
 
 _FILE = {"schema": {"type": "string", "format": "binary"}}
 _UPLOAD = {
@@ -64,15 +63,10 @@ class ImportOut(Leftovers):
     kept: int = Field(description="Matched, but the user has a newer rating, which stays.")
 
 
-@router.post(
-    "/ratings/match",
-    response_model=MatchOut,
-    responses=READS["responses"],
-    openapi_extra=READS["openapi_extra"] | _UPLOAD,
-)
-async def match_export(request: Request, call: Reader) -> dict[str, Any]:
+@router.post("/ratings/match", response_model=MatchOut, **extended(READS, openapi_extra=_UPLOAD))
+async def match_export(call: Call) -> dict[str, Any]:
     """Matches an export to the catalogue, and stores nothing."""
-    state, matches = await _match(request, call)
+    state, matches = await _match(call)
     movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
     return _leftovers(state, matches) | {
         "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
@@ -81,19 +75,21 @@ async def match_export(request: Request, call: Reader) -> dict[str, Any]:
 
 
 @router.post(
-    "/users/{user_id}/ratings/import", response_model=ImportOut, openapi_extra=_UPLOAD, **WRITES
+    "/users/{user_id}/ratings/import",
+    response_model=ImportOut,
+    **extended(WRITES, openapi_extra=_UPLOAD),
 )
-async def import_export(user_id: UserIdInPath, request: Request, call: Writer) -> dict[str, Any]:
+async def import_export(user_id: UserIdInPath, call: Call) -> dict[str, Any]:
     """Stores the rows that match, creating the user if new, and lists the rest."""
-    state, matches = await _match(request, call)
+    state, matches = await _match(call)
     stored = await call.run.write(lambda db: personal.store(db, user_id, matches.ratings))
     return _leftovers(state, matches) | {"imported": stored, "kept": len(matches.ratings) - stored}
 
 
-async def _match(request: Request, call: Call) -> tuple[State, Matches]:
-    if request.headers.get("content-type", "").startswith("multipart/"):
+async def _match(call: Call) -> tuple[State, Matches]:
+    if call.headers.get("content-type", "").startswith("multipart/"):
         raise DataError("Send the file itself as the body, not a form: curl --data-binary @FILE")
-    file = File("The upload", await request.body())
+    file = File("The upload", await call.body())
     state = await call.run.read(call.service.state)
     return state, await call.run.compute(lambda: personal.match_export(state, file))
 

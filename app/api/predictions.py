@@ -2,18 +2,19 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
-from pydantic import BaseModel, ConfigDict, Field, StrictBool
+from fastapi import Response
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, with_config
+from typing_extensions import TypedDict
 
-from app.api.fields import MAX_BATCH, Body, MovieId, Probability, UserId
+from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId
 from app.api.responses import READS, json_response
-from app.api.runtime import Reader
+from app.api.runtime import Call, guarded_router
 from app.api.viewers import ViewerIn, resolve
 from app.serving.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
 from app.settings import ModelName
 from ml.model import Basis
 
-router = APIRouter(tags=["predictions"])
+router = guarded_router("predictions")
 
 
 class PredictIn(ViewerIn):
@@ -32,7 +33,8 @@ class PredictIn(ViewerIn):
     explain: StrictBool = False
 
 
-class Pair(Body):
+@with_config(EXACT)
+class Pair(TypedDict):
     user_id: UserId
     movie_id: MovieId
 
@@ -84,7 +86,7 @@ class BatchOut(BaseModel):
 
 
 @router.post("/predict", response_model=PredictionOut, **READS)
-async def predict(body: PredictIn, call: Reader) -> Response:
+async def predict(body: PredictIn, call: Call) -> Response:
     """Give a stored `user_id`, or `ratings` that are used for this answer and not stored."""
 
     def answer() -> dict[str, Any]:
@@ -98,11 +100,11 @@ async def predict(body: PredictIn, call: Reader) -> Response:
 
 
 @router.post("/predict/batch", response_model=BatchOut, **READS)
-async def predict_batch(body: BatchIn, call: Reader) -> Response:
+async def predict_batch(body: BatchIn, call: Call) -> Response:
     """Answers come in order. A pair with an unknown id gets `error`; the rest are answered."""
 
     def answer() -> Response:
-        pairs = [(pair.user_id, pair.movie_id) for pair in body.pairs]
+        pairs = [(pair["user_id"], pair["movie_id"]) for pair in body.pairs]
         name = body.model or call.service.settings.model
         answers = predict_pairs(call.service, call.access, pairs, name, body.threshold)
         return json_response({"predictions": answers})

@@ -3,11 +3,11 @@
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, with_config
 from sqlalchemy import Connection
 
 from app.api.fields import (
+    EXACT,
     MAX_BATCH,
     Body,
     Limit,
@@ -18,17 +18,16 @@ from app.api.fields import (
     Time,
     UserId,
     UserIdInPath,
-    seconds,
 )
 from app.api.responses import READS, WRITES
-from app.api.runtime import Reader, Writer
-from app.api.viewers import RatingIn
+from app.api.runtime import Call, guarded_router
+from app.api.viewers import RatingIn, as_row
 from app.store import ratings, users
 from app.store.tables import Record
 from ml.records import Rating
-from ml.titles import names_of
+from ml.titles import display_title
 
-router = APIRouter(tags=["ratings"])
+router = guarded_router("ratings")
 
 
 class StarsIn(Body):
@@ -38,6 +37,7 @@ class StarsIn(Body):
     rated_at: Time | None = None
 
 
+@with_config(EXACT)
 class UserRatingIn(RatingIn):
     user_id: UserId
 
@@ -66,7 +66,7 @@ class RatingOut(BaseModel):
             row._asdict()
             | {
                 "user_id": user_id,
-                "display_title": names_of(row.title)[0],
+                "display_title": display_title(row.title),
                 "rated_at": as_time(row.rated_at),
             }
         )
@@ -82,15 +82,15 @@ def as_time(rated_at: float | None) -> datetime | None:
 
 @router.get("/users/{user_id}/ratings", **READS)
 async def list_ratings(
-    user_id: UserIdInPath, call: Reader, limit: Limit = 100, offset: Offset = 0
+    user_id: UserIdInPath, call: Call, limit: Limit = 100, offset: Offset = 0
 ) -> Page[RatingOut]:
     """Newest first."""
 
     def read(connection: Connection) -> Page[RatingOut]:
-        stamp = users.stamps(connection, [user_id])[1].get(user_id)
-        if stamp is None or not call.access.sees(reference=stamp.reference):
+        user = users.find(connection, [user_id]).get(user_id)
+        if user is None or not call.access.sees(reference=user.reference):
             raise call.access.no_such_user(user_id)
-        rows, total = ratings.page(connection, stamp.user_key, limit, offset)
+        rows, total = ratings.page(connection, user.user_key, limit, offset)
         return Page[RatingOut](items=[RatingOut.of(user_id, row) for row in rows], total=total)
 
     return await call.run.query(read)
@@ -98,22 +98,22 @@ async def list_ratings(
 
 @router.put("/users/{user_id}/ratings/{movie_id}", **WRITES)
 async def put_rating(
-    user_id: UserIdInPath, movie_id: MovieIdInPath, body: StarsIn, call: Writer
+    user_id: UserIdInPath, movie_id: MovieIdInPath, body: StarsIn, call: Call
 ) -> RatingOut:
     """Creates the user if new. Repeating the request changes nothing, not even the time."""
-    rating = Rating(movie_id, body.rating, seconds(body.rated_at))
+    rating = Rating(movie_id, body.rating, body.rated_at)
     row = await call.run.write(lambda connection: ratings.put_one(connection, user_id, rating))
     return RatingOut.of(user_id, row)
 
 
 @router.delete("/users/{user_id}/ratings/{movie_id}", status_code=204, **WRITES)
-async def delete_rating(user_id: UserIdInPath, movie_id: MovieIdInPath, call: Writer) -> None:
+async def delete_rating(user_id: UserIdInPath, movie_id: MovieIdInPath, call: Call) -> None:
     """Succeeds whether or not the user had rated the movie."""
     await call.run.write(lambda connection: ratings.remove(connection, user_id, movie_id))
 
 
 @router.post("/ratings", **WRITES)
-async def put_ratings(body: RatingsIn, call: Writer) -> StoredOut:
+async def put_ratings(body: RatingsIn, call: Call) -> StoredOut:
     """Stores all of the ratings or none, creating users as needed."""
-    given = [(rating.user_id, rating.record()) for rating in body.ratings]
+    given = [(rating["user_id"], Rating(*as_row(rating))) for rating in body.ratings]
     return StoredOut(stored=await call.run.write(lambda connection: ratings.put(connection, given)))

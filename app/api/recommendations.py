@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from fastapi import APIRouter, Query, Response
+from fastapi import Query, Response
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from app.api.fields import (
@@ -19,14 +19,14 @@ from app.api.fields import (
 from app.api.movies import MovieOut
 from app.api.predictions import Reason
 from app.api.responses import READS, json_response
-from app.api.runtime import Call, Reader
+from app.api.runtime import Call, guarded_router
 from app.api.viewers import ViewerIn, resolve
 from app.serving.recommendations import recommend
 from app.settings import ModelName
 from ml.errors import DataError
 from ml.filters import Filters
 
-router = APIRouter(tags=["recommendations"])
+router = guarded_router("recommendations")
 
 MAX_GROUP = 20
 MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
@@ -96,14 +96,14 @@ class RecommendationsOut(Items[RecommendationOut]):
 
 @router.get("/users/{user_id}/recommendations", response_model=RecommendationsOut, **READS)
 async def recommend_to_user(
-    user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Reader
+    user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Call
 ) -> Response:
     """Movies that the user is likely both to watch and to like. Rated ones never come back."""
     return await _answer(call, [ViewerIn(user_id=user_id)], choices)
 
 
 @router.post("/recommendations", response_model=RecommendationsOut, **READS)
-async def recommend_to_viewers(body: RecommendIn, call: Reader) -> Response:
+async def recommend_to_viewers(body: RecommendIn, call: Call) -> Response:
     """For a stored user, an inline history (which may be empty), or a `group` of either."""
     return await _answer(call, body.group or [body], body)
 

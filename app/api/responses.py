@@ -41,8 +41,8 @@ def _failures(descriptions: dict[int, str]) -> dict[int | str, Any]:
     }
 
 
-UNAVAILABLE = _failures({503: "The database or the model is missing."})
-_COMMON = UNAVAILABLE | _failures(
+_UNAVAILABLE = _failures({503: "The database or the model is missing."})
+_COMMON = _UNAVAILABLE | _failures(
     {
         400: "The body cannot be decoded.",
         401: "The API key is needed.",
@@ -51,11 +51,25 @@ _COMMON = UNAVAILABLE | _failures(
         422: "A field is wrong.",
     }
 )
-# Route options. An empty security requirement says that the key is optional.
-READS: dict[str, Any] = {"responses": _COMMON, "openapi_extra": {"security": [{}]}}
-WRITES: dict[str, Any] = {
-    "responses": _COMMON | _failures({409: "The user id is taken, or the user is read-only."})
+# The three access rules, as OpenAPI states them.
+SECURITY_SCHEMES = {
+    "apiKey": {"type": "http", "scheme": "bearer", "description": "`matinee key` prints it."}
 }
+NO_KEY: list[Any] = []
+KEY: list[Any] = [{"apiKey": []}]
+KEY_UNLESS_PUBLIC: list[Any] = [*KEY, {}]
+
+# The options of each kind of route.
+OPEN: dict[str, Any] = {"responses": _UNAVAILABLE, "openapi_extra": {"security": NO_KEY}}
+READS: dict[str, Any] = {"responses": _COMMON, "openapi_extra": {"security": KEY_UNLESS_PUBLIC}}
+WRITES: dict[str, Any] = {
+    "responses": _COMMON | _failures({409: "The user id is taken, or the user is read-only."}),
+    "openapi_extra": {"security": KEY},
+}
+
+
+def extended(options: dict[str, Any], **more: dict[Any, Any]) -> dict[str, Any]:
+    return options | {name: options[name] | extra for name, extra in more.items()}
 
 
 def json_response(content: Any) -> Response:

@@ -2,16 +2,16 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Annotated, Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from fastapi import Security
-from fastapi.requests import HTTPConnection
-from fastapi.security import HTTPBearer
+from fastapi import APIRouter, Request, Response
+from fastapi.routing import APIRoute
 from sqlalchemy import Connection
 
 from app.access import Access, api_key
+from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.serving.service import Service
 from app.store import sources
 
@@ -70,27 +70,37 @@ class Runtime:
         return await asyncio.wrap_future(self._writing.submit(run))
 
 
-class Call(NamedTuple):
-    """One request's view of the worker."""
+class Call(Request):
+    """A request that has passed its route's access rule, with the worker that serves it."""
 
-    run: Runtime
-    service: Service
-    access: Access
-
-
-class _Guard(HTTPBearer):
-    """Applies an access rule. As a security scheme, it also puts the key into the OpenAPI page."""
-
-    def __init__(self, rule: Callable[[Access], None]) -> None:
-        super().__init__(scheme_name="apiKey", description="`matinee key` prints it.")
-        self.rule = rule
-
-    async def __call__(self, request: HTTPConnection) -> Any:
-        runtime: Runtime = request.scope["state"]["runtime"]
-        access = runtime.access(request.headers.get("authorization", ""))
-        self.rule(access)
-        return Call(runtime, runtime.service, access)
+    def __init__(self, request: Request) -> None:
+        super().__init__(request.scope, request.receive)
+        self.run: Runtime = request.scope["state"]["runtime"]
+        self.service = self.run.service
+        self.access = self.run.access(request.headers.get("authorization", ""))
 
 
-Reader = Annotated[Call, Security(_Guard(Access.require_reader))]
-Writer = Annotated[Call, Security(_Guard(Access.require_key))]
+class GuardedRoute(APIRoute):
+    """Enforces the access rule that a route declares, before its body is even read.
+
+    A route that declares nothing needs the key. A FastAPI dependency would do this too, but costs
+    as much as a prediction.
+    """
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        security = (self.openapi_extra or {}).get("security")
+
+        async def guarded(request: Request) -> Response:
+            call = Call(request)
+            if security == KEY_UNLESS_PUBLIC:
+                call.access.require_reader()
+            elif security != NO_KEY:
+                call.access.require_key()
+            return await handle(call)
+
+        return guarded
+
+
+def guarded_router(tag: str) -> APIRouter:
+    return APIRouter(tags=[tag], route_class=GuardedRoute)

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Response
 
 from app.api import monitoring
-from app.api.responses import READS, UNAVAILABLE, json_response
-from app.api.runtime import Reader, Runtime
+from app.api.responses import OPEN, READS, extended, json_response
+from app.api.runtime import Call, guarded_router
 from app.settings import ModelName
 from ml.evaluation.view import view
 
-router = APIRouter(tags=["status"])
+router = guarded_router("status")
 
 
 @router.get("/metrics", response_model=dict[str, Any], **READS)
-async def metrics(call: Reader, model: ModelName | None = None, curves: bool = False) -> Response:
+async def metrics(call: Call, model: ModelName | None = None, curves: bool = False) -> Response:
     """The active model's report on held-out ratings: `precision`, `recall`, `auc` and more.
 
     `model` chooses whose figures stand at the top level. An undefined figure is null.
@@ -27,24 +27,22 @@ async def metrics(call: Reader, model: ModelName | None = None, curves: bool = F
 @router.get(
     "/metrics/prometheus",
     response_class=Response,
-    responses=READS["responses"] | {200: {"content": {"text/plain": {}}}},
-    openapi_extra=READS["openapi_extra"],
+    **extended(READS, responses={200: {"content": {"text/plain": {}}}}),
 )
-async def prometheus(call: Reader) -> Response:
+async def prometheus(call: Call) -> Response:
     """Requests, latency, and the model's version and age. It answers in a database outage too."""
     text = await call.run.compute(lambda: monitoring.exposition(call.service.trained))
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
-@router.get("/health")
+@router.get("/health", **OPEN)
 async def health() -> dict[str, str]:
     """The process is alive."""
     return {"status": "ok"}
 
 
-@router.get("/ready", responses=UNAVAILABLE)
-async def ready(request: Request) -> dict[str, str]:
+@router.get("/ready", **OPEN)
+async def ready(call: Call) -> dict[str, str]:
     """The database and the model can both be used."""
-    runtime: Runtime = request.state.runtime
-    state = await runtime.read(runtime.service.state)
+    state = await call.run.read(call.service.state)
     return {"status": "ready", "model_version": state.model.version}

@@ -3,17 +3,16 @@
 import uuid
 from typing import Annotated, Any
 
-from fastapi import APIRouter
 from pydantic import BaseModel, ConfigDict, Field
 from sqlalchemy import Connection
 
 from app.api.fields import Body, Limit, Offset, Page, Text, UserId, UserIdInPath
 from app.api.responses import READS, WRITES
-from app.api.runtime import Reader, Writer
+from app.api.runtime import Call, guarded_router
 from app.store import users
 from ml.records import OCCUPATIONS, User
 
-router = APIRouter(tags=["users"])
+router = guarded_router("users")
 
 OccupationCode = Annotated[int, Field(strict=True, ge=0, lt=len(OCCUPATIONS))]
 
@@ -40,7 +39,7 @@ class UserOut(BaseModel):
 
 
 @router.post("/users", status_code=201, response_model=UserOut, **WRITES)
-async def create_user(call: Writer, body: UserIn | None = None) -> Any:
+async def create_user(call: Call, body: UserIn | None = None) -> Any:
     body = body or UserIn()
     job = OCCUPATIONS[body.occupation] if isinstance(body.occupation, int) else body.occupation
     user = User(body.user_id or str(uuid.uuid4()), body.gender, body.age, job)
@@ -53,7 +52,7 @@ async def create_user(call: Writer, body: UserIn | None = None) -> Any:
 
 
 @router.get("/users", response_model=Page[UserOut], **READS)
-async def list_users(call: Reader, limit: Limit = 50, offset: Offset = 0) -> Any:
+async def list_users(call: Call, limit: Limit = 50, offset: Offset = 0) -> Any:
     """Without the key, only reference users are listed and counted."""
     hidden = not call.access.sees(reference=False)
     rows, total = await call.run.query(
@@ -63,7 +62,7 @@ async def list_users(call: Reader, limit: Limit = 50, offset: Offset = 0) -> Any
 
 
 @router.get("/users/{user_id}", response_model=UserOut, **READS)
-async def get_user(user_id: UserIdInPath, call: Reader) -> Any:
+async def get_user(user_id: UserIdInPath, call: Call) -> Any:
     user = await call.run.query(lambda connection: users.get(connection, user_id))
     if user is None or not call.access.sees(reference=user.reference):
         raise call.access.no_such_user(user_id)
@@ -71,7 +70,7 @@ async def get_user(user_id: UserIdInPath, call: Reader) -> Any:
 
 
 @router.delete("/users/{user_id}", status_code=204, **WRITES)
-async def delete_user(user_id: UserIdInPath, call: Writer) -> None:
+async def delete_user(user_id: UserIdInPath, call: Call) -> None:
     """Deletes the user's ratings too."""
     await call.run.write(lambda connection: users.remove(connection, user_id))
     await call.run.compute(call.service.database.erase_deleted_rows)

@@ -1,24 +1,27 @@
 """How a request says who is watching: a stored user, or a history that is not stored."""
 
 from collections.abc import Sequence
-from typing import Annotated, Self
+from typing import Annotated, NotRequired, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, model_validator, with_config
+from typing_extensions import TypedDict
 
-from app.api.fields import MAX_HISTORY, Body, MovieId, Stars, Time, UserId, seconds
+from app.api.fields import EXACT, MAX_HISTORY, Body, MovieId, Stars, Time, UserId
 from app.api.runtime import Call
 from app.serving.state import State
-from ml.records import Rating
 from ml.viewer import Viewer
 
 
-class RatingIn(Body):
+# Rows that come by the thousand are dicts, which validate several times faster than models.
+@with_config(EXACT)
+class RatingIn(TypedDict):
     movie_id: MovieId
     rating: Stars
-    rated_at: Time | None = None
+    rated_at: NotRequired[Time | None]
 
-    def record(self) -> Rating:
-        return Rating(self.movie_id, self.rating, seconds(self.rated_at))
+
+def as_row(rating: RatingIn) -> tuple[int, float, float | None]:
+    return rating["movie_id"], rating["rating"], rating.get("rated_at")
 
 
 class ViewerIn(Body):
@@ -38,7 +41,7 @@ def resolve(call: Call, members: Sequence[ViewerIn]) -> tuple[State, list[Viewer
 
     def viewer(member: ViewerIn) -> Viewer:
         if member.user_id is None:
-            return Viewer.of([rating.record() for rating in member.ratings or ()], state.catalogue)
+            return Viewer.of(map(as_row, member.ratings or ()), state.catalogue)
         if member.user_id not in stored:
             raise call.access.no_such_user(member.user_id)
         return stored[member.user_id]

@@ -7,23 +7,22 @@ import numpy as np
 
 from app.serving.service import Service
 from app.serving.state import State
-from app.store import movies
+from app.store import lookups
 from ml.errors import DataError, NotFoundError
 from ml.filters import Filters
 from ml.records import Movie
-from ml.titles import names_of
+from ml.titles import display_title
 
 MAX_CANDIDATES = 10
 
 
 def describe(service: Service, listed: Sequence[Movie]) -> list[dict[str, Any]]:
-    with service.database.reading() as connection:
-        counts = movies.rating_counts(connection, [movie.movie_id for movie in listed])
+    counts = lookups.rating_counts(service.database, [movie.movie_id for movie in listed])
     return [
         {
             "movie_id": movie.movie_id,
             "title": movie.title,
-            "display_title": names_of(movie.title)[0],
+            "display_title": display_title(movie.title),
             "year": movie.year,
             "genres": movie.genres,
             "rating_count": counts.get(movie.movie_id, 0),

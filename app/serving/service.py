@@ -8,7 +8,7 @@ from app.errors import unknown_user
 from app.serving.registry import Registry
 from app.serving.state import State
 from app.settings import Settings
-from app.store import movies, ratings, sources, users
+from app.store import lookups, movies, sources
 from app.store.database import Database
 from ml.model import Model
 from ml.viewer import Viewer
@@ -51,20 +51,17 @@ class Service:
 
         When all is cached, this costs one indexed lookup.
         """
-        with self.database.reading() as connection:
-            revision, stamps = users.stamps(connection, user_ids)
-            state = self._state_at(revision)
-            found = {}
-            for user_id, stamp in stamps.items():
-                if not access.sees(reference=stamp.reference):
-                    continue
-                viewer = state.viewers.get(user_id, stamp.revision)
+        revision, stamps = lookups.revisions(self.database, user_ids)
+        state, found = self._state_at(revision), {}
+        for user_id, user_revision, reference in stamps:
+            if access.sees(reference=reference):
+                viewer = state.viewers.get(user_id, user_revision)
                 if viewer is None:
+                    rows = lookups.history(self.database, user_id)
                     # Ratings of movies that were added since the lookup wait for the next request.
                     known = state.catalogue.index_of
-                    rows = [r for r in ratings.history(connection, stamp.user_key) if r[0] in known]
-                    viewer = Viewer.of(rows, state.catalogue)
-                    state.viewers.put(user_id, stamp.revision, viewer)
+                    viewer = Viewer.of([row for row in rows if row[0] in known], state.catalogue)
+                    state.viewers.put(user_id, user_revision, viewer)
                 found[user_id] = viewer
         return state, found
 

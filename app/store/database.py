@@ -35,6 +35,7 @@ class Database:
             if self.is_sqlite
             else _POSTGRESQL_TIMEOUTS,
             pool_pre_ping=not self.is_sqlite,  # Recovers from a server's restart.
+            pool_reset_on_return=None,
             pool_size=8,
             max_overflow=-1,  # The number of threads is the limit.
             hide_parameters=True,  # Ratings and ids stay out of errors and logs.
@@ -74,6 +75,20 @@ class Database:
             raise  # A fault in Matinee, not an outage.
         except exc.DBAPIError as error:
             raise unavailable(error.orig) from error
+
+    def fetch(self, sql: str, values: Sequence[Any]) -> list[Any]:
+        """Run a query straight on the driver. "?*" in it stands for the list of values."""
+        marks = ", ".join(["?" if self.is_sqlite else "%s"] * len(values)) or "NULL"
+        try:
+            connection = self.engine.raw_connection()
+            try:
+                cursor = connection.cursor()
+                cursor.execute(sql.replace("?*", marks), values)
+                return list(cursor.fetchall())
+            finally:
+                connection.close()
+        except self.engine.dialect.loaded_dbapi.Error as error:
+            raise unavailable(error) from error
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

@@ -24,8 +24,8 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
         synthetic=dataset.synthetic,
     )
     _save_movies(connection, dataset.movies)
-    _, known = users.stamps(connection, [user.user_id for user in dataset.users])
-    known_keys = [stamp.user_key for stamp in known.values()]
+    known = users.find(connection, [user.user_id for user in dataset.users])
+    known_keys = [user.user_key for user in known.values()]
     in_order = sorted(dataset.users, key=lambda user: natural_order(user.user_id))
     keys = users.touch(connection, in_order, reference=dataset.reference)
 

@@ -26,21 +26,13 @@ def every(connection: Connection) -> list[Stored]:
     ]
 
 
-def rating_counts(connection: Connection, movie_ids: Sequence[int]) -> dict[int, int]:
-    query = select(movies.c.movie_id, movies.c.rating_count)
-    return {
-        movie_id: count
-        for chunk in in_chunks(movie_ids)
-        for movie_id, count in connection.execute(query.where(movies.c.movie_id.in_(chunk)))
-    }
-
-
 def require(connection: Connection, movie_ids: Iterable[int]) -> None:
-    wanted = list(dict.fromkeys(movie_ids))
-    found = rating_counts(connection, wanted)
-    for movie_id in wanted:
-        if movie_id not in found:
-            raise unknown_movie(movie_id)
+    for chunk in in_chunks(list(dict.fromkeys(movie_ids))):
+        found = set(
+            connection.scalars(select(movies.c.movie_id).where(movies.c.movie_id.in_(chunk)))
+        )
+        if missing := [movie_id for movie_id in chunk if movie_id not in found]:
+            raise unknown_movie(missing[0])
 
 
 def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str] = _FIELDS) -> None:

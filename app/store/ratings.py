@@ -87,7 +87,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
 def put_one(connection: Connection, user_id: str, rating: Rating) -> Record:
     """Store a rating and return it as stored."""
     put(connection, [(user_id, rating)])
-    user_key = users.stamps(connection, [user_id])[1][user_id].user_key
+    user_key = users.find(connection, [user_id])[user_id].user_key
     query = _TITLED.where(ratings.c.movie_id == rating.movie_id)
     return connection.execute(query, {"user_key": user_key}).one()
 

@@ -1,30 +1,18 @@
 """Queries on users."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
+from sqlalchemy import Connection, delete, func, insert, select, true, update
 
 from app.errors import ConflictError, unknown_user
 from app.store import movies
 from app.store.database import in_chunks, upsert
-from app.store.tables import Record, home, new_revision, ratings, users
+from app.store.tables import Record, new_revision, ratings, users
 from ml.records import User
 
 PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
 
-
-class Stamp(NamedTuple):
-    """What a request needs in order to know whether its cached copy of a user is current."""
-
-    user_key: int
-    revision: str
-    reference: bool
-
-
-_STAMPS = select(
-    home.c.catalogue_revision, users.c.user_id, *(users.c[name] for name in Stamp._fields)
-).outerjoin_from(home, users, users.c.user_id.in_(bindparam("user_ids", expanding=True)))
 
 _LISTED = select(
     *(users.c[name] for name in (*PROFILE, "reference")),
@@ -35,14 +23,14 @@ _LISTED = select(
 )
 
 
-def stamps(connection: Connection, user_ids: Sequence[str]) -> tuple[str, dict[str, Stamp]]:
-    """Return the catalogue's revision, and the stamps of those of the users who exist."""
-    rows = [
-        row
-        for chunk in list(in_chunks(user_ids)) or [[]]
-        for row in connection.execute(_STAMPS, {"user_ids": chunk})
-    ]
-    return rows[-1][0], {row[1]: Stamp(*row[2:]) for row in rows if row[1] is not None}
+def find(connection: Connection, user_ids: Sequence[str]) -> dict[str, Record]:
+    """Return the `user_key` and `reference` of those of the users who exist."""
+    query = select(users.c.user_id, users.c.user_key, users.c.reference)
+    return {
+        row.user_id: row
+        for chunk in in_chunks(user_ids)
+        for row in connection.execute(query.where(users.c.user_id.in_(chunk)))
+    }
 
 
 def get(connection: Connection, user_id: str) -> Record | None:

@@ -10,7 +10,6 @@ from ml.evaluation.splits import Question, questions
 from ml.matrix import RatingMatrix
 from ml.models.base import Classifier
 from ml.models.next_watch import NextWatch
-from ml.parallel import one_blas_thread
 from ml.recommendations import rank
 from ml.viewer import Viewer
 
@@ -29,11 +28,8 @@ def measure_ranking(
     asked = [q for q in questions(training, test) if (q.stars > test.like_above).any()]
     asked = [asked[at] for at in np.random.default_rng(seed).permutation(len(asked))[:MAX_USERS]]
     available = training.catalogue.available
-    with one_blas_thread():
-        lists = [
-            rank(classifier, next_watch, [Viewer(q.history)], available, LENGTH).movies
-            for q in asked
-        ]
+    viewers = (Viewer(question.history) for question in asked)
+    lists = [rank(classifier, next_watch, [viewer], available, LENGTH).movies for viewer in viewers]
     by_likes = np.argsort(-training.like_counts, kind="stable")
     by_likes = by_likes[available[by_likes]]
     most_liked = [

@@ -37,7 +37,7 @@ def measure(fit: Fit, training: RatingMatrix, test: RatingMatrix) -> dict[str, d
     models = {}
     for name, classifier in fit.classifiers.items():
         held_out = examples(classifier.source, asked, test.like_above)
-        probability, stars = classifier.layer(held_out.signals.T)
+        probability, stars = classifier.layer(held_out.signals)
         models[name] = figures(liked, probability) | {
             "rmse": float(np.sqrt(np.mean((stars - test.stars) ** 2))),
             "auc_interval": auc_interval(liked, probability, test.users),

@@ -1,5 +1,6 @@
 """The blend's signals: taste factors, neighbours, Naive Bayes, and how the viewer rates."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -9,11 +10,13 @@ import numpy as np
 
 from ml.arrays import Floats, Indices
 from ml.catalogue import Catalogue
+from ml.compiled import Integers, Matrix, Vector, compiled
 from ml.history import History
 from ml.models import naive_bayes
 from ml.models.factors import HABITS, Factors, Taste
 from ml.models.naive_bayes import NaiveBayes
 from ml.models.neighbours import KINDS, Neighbours
+from ml.models.recency import recency_weights
 
 RECENCY_DECAYS = np.array([0.7, 0.9, 0.97])  # About the last 3, 10 and 30 ratings.
 # A short history is padded with this many ordinary ratings before it is summarised.
@@ -26,15 +29,15 @@ _VIEWER_HABITS = [f"habit_of_{stars}" for stars in HABITS]
 _MOVIE_HABITS = [f"movie_habit_of_{stars}" for stars in HABITS]
 _NEIGHBOURS = [*KINDS, *(f"{kind}_mass" for kind in KINDS)]
 
-# The quantities that `Blend.signals` works out, in its order.
+# The quantities that `_signals` works out, in its order.
 _TERMS = (
-    "liking", "choice", *_VIEWER_HABITS,
+    "choice", "liking", *_VIEWER_HABITS, "level", "extremity",
     "length", "newcomer", "erratic", *_SHARES, *_RECENT,
     "movie_bias", *_MOVIE_HABITS, "fame", "consensus", "unlearned", "unseen",
-    "level", "extremity",
     *_NEIGHBOURS,
     *NaiveBayes.signal_names,
 )  # fmt: skip
+_TERM_COUNT = len(_TERMS)
 
 # Each signal is a term, or the product of two. The report measures what each group is worth.
 SIGNALS = {
@@ -60,7 +63,6 @@ class Folded(NamedTuple):
     taste: Taste
     traits: Floats  # The terms that depend on the viewer alone.
     neighbour_slots: Indices
-    surprises: Floats  # As the neighbours' table is read: in single precision.
     evidence: naive_bayes.Folded
 
 
@@ -73,62 +75,45 @@ class Blend:
     naive_bayes: NaiveBayes
 
     def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "Blend":
-        return replace(self, factors=self.factors.with_catalogue(catalogue, rating_counts))
+        return Blend(
+            self.factors.with_catalogue(catalogue, rating_counts),
+            replace(self.neighbours, slots=self.neighbours.slots.covering(catalogue)),
+            self.naive_bayes.with_catalogue(catalogue, rating_counts),
+        )
 
     def fold_in(self, history: History) -> Folded:
-        taste, count = self.factors.fold_in(history), len(history)
-        surprises, padded = taste.surprises, count + PRIOR_RATINGS
-        erratic = np.log((surprises @ surprises + PRIOR_RATINGS) / padded)
-        used = np.bincount(np.ceil(history.stars).astype(int) - 1, minlength=5)
-        shares = (used + PRIOR_RATINGS * ORDINARY_SHARES) / padded
-        recent = _recency(history) @ surprises
-        return Folded(
-            count,
-            history,
-            taste,
-            np.concatenate([(np.log(padded), PRIOR_RATINGS / padded, erratic), shares, recent]),
-            self.neighbours.slots(history.movies),
-            surprises.astype(np.float32),
-            self.naive_bayes.fold_in(history),
-        )
+        taste = self.factors.fold_in(history)
+        traits = _traits(history.stars, taste.surprises, recency_weights(history, RECENCY_DECAYS))
+        slots, evidence = self.neighbours.slots(history.movies), self.naive_bayes.fold_in(history)
+        return Folded(len(history), history, taste, traits, slots, evidence)
 
     def signals(self, queries: Sequence[tuple[Folded, Indices]]) -> Floats:
-        # Only this loop runs once for each viewer. The rest runs once for all pairs.
-        tastes, sums, masses = [], [], []
-        for viewer, movies in queries:
-            tastes.append(self.factors.vectors.take(movies, axis=0) @ viewer.taste.weights)
-            closeness = self.neighbours.between(viewer.neighbour_slots, movies)
-            closeness = closeness.reshape(viewer.usable, len(movies) * len(KINDS))
-            sums.append(viewer.surprises @ closeness)
-            masses.append(np.ones_like(viewer.surprises) @ np.abs(closeness))
-
-        sizes = [len(movies) for _, movies in queries]
-        taste = np.concatenate(tastes)
-        traits = np.array([viewer.traits for viewer, _ in queries]).repeat(sizes, axis=0)
-        record = self._records.take(np.concatenate([movies for _, movies in queries]), axis=0)
-        liking = taste[:, :1]
-        liking += record[:, :1]
-        total, mass = (
-            np.concatenate(sums + masses).reshape(2, -1, len(KINDS)) * self.neighbours.units
-        )
-        mass += 0.5
-        evidence = self.naive_bayes.signals([(v.evidence, movies) for v, movies in queries])
-        terms = np.concatenate(
-            [
-                taste, traits, record, np.tanh(liking), np.hypot(liking, 1), total / np.sqrt(mass),
-                np.log(mass), evidence.T, np.ones_like(liking),
-            ],
-            axis=1,
-        )  # fmt: skip
-        return (terms.take(_FIRST_TERMS, axis=1) * terms.take(_SECOND_TERMS, axis=1)).T
+        signals = [
+            _signals(
+                movies,
+                self.factors.vectors,
+                viewer.taste.weights,
+                viewer.traits,
+                self._records,
+                self.neighbours.signals_for(viewer.neighbour_slots, viewer.taste.surprises, movies),
+                self.naive_bayes.signals_for(viewer.evidence, movies),
+                _FIRST_TERMS,
+                _SECOND_TERMS,
+            )
+            for viewer, movies in queries
+        ]
+        return np.concatenate(signals)
 
     def influence(self, viewer: Folded, movie: int) -> Floats:
-        closeness = self.neighbours.between(viewer.neighbour_slots, np.array([movie]))[:, 0]
+        surprises, recency = (
+            viewer.taste.surprises,
+            recency_weights(viewer.history, RECENCY_DECAYS[1:2]),
+        )
         pulls = np.abs(
             [
                 self.factors.influence(viewer.history, viewer.taste, movie),
-                closeness @ self.neighbours.units * viewer.surprises,
-                _recency(viewer.history).sum(axis=0) * viewer.surprises,
+                self.neighbours.closeness_to(movie, viewer.neighbour_slots) * surprises,
+                (recency[0] - recency.sum() / max(viewer.usable, 1)) * surprises,
             ]
         )
         return (pulls / pulls.max(axis=1, initial=1e-12, keepdims=True)).max(axis=0)
@@ -149,11 +134,63 @@ class Blend:
         )
 
 
-def _recency(history: History) -> Floats:
-    """Weights that compare the latest ratings with all of them. With no times, they are zero."""
-    weights = history.recency_weights(RECENCY_DECAYS)
-    totals = weights.sum(axis=1, keepdims=True)
-    return (weights - totals / max(len(history), 1)) / (totals + 1)
+@compiled
+def _traits(stars: Vector, surprises: Vector, recency: Matrix) -> Vector:
+    """The terms that depend on the viewer alone."""
+    padded = len(stars) + PRIOR_RATINGS
+    traits = np.zeros(3 + len(ORDINARY_SHARES) + len(recency))
+    shares, recent = traits[3:8], traits[8:]
+    squares = mean_surprise = 0.0
+    for rating, surprise in enumerate(surprises):
+        shares[math.ceil(stars[rating]) - 1] += 1 / padded
+        squares += surprise**2
+        mean_surprise += surprise / len(stars)
+    traits[0], traits[1] = np.log(padded), PRIOR_RATINGS / padded
+    traits[2] = np.log((squares + PRIOR_RATINGS) / padded)
+    for at, ordinary in enumerate(ORDINARY_SHARES):
+        shares[at] += ordinary * PRIOR_RATINGS / padded
+    # The latest ratings compared with all of them, so that with no times this is zero.
+    for at in range(len(recency)):
+        total, weight = 0.0, 1.0
+        for rating, surprise in enumerate(surprises):
+            total += recency[at, rating] * (surprise - mean_surprise)
+            weight += recency[at, rating]
+        recent[at] = total / weight
+    return traits
+
+
+@compiled
+def _signals(
+    movies: Integers,
+    vectors: Matrix,
+    taste: Matrix,
+    traits: Vector,
+    records: Matrix,
+    neighbours: Matrix,
+    evidence: Matrix,
+    first_terms: Integers,
+    second_terms: Integers,
+) -> Matrix:
+    """Lay out each pair's terms in the order of _TERMS, and multiply them into signals."""
+    signals = np.empty((len(movies), len(first_terms)))
+    terms = np.ones(_TERM_COUNT + 1)
+    for pair, movie in enumerate(movies):
+        for row in range(len(taste)):
+            total = 0.0
+            for i in range(taste.shape[1]):
+                total += taste[row, i] * vectors[movie, i]
+            terms[row] = total
+        terms[1] += records[movie, 0]  # The liking takes the movie's bias.
+        at = len(taste)
+        terms[at], terms[at + 1] = np.tanh(terms[1]), np.sqrt(terms[1] ** 2 + 1)
+        at += 2
+        for part in (traits, records[movie], neighbours[pair], evidence[pair]):
+            for term in part:
+                terms[at] = term
+                at += 1
+        for signal in range(len(first_terms)):
+            signals[pair, signal] = terms[first_terms[signal]] * terms[second_terms[signal]]
+    return signals
 
 
 def _term_columns(position: int) -> Indices:

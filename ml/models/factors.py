@@ -1,5 +1,6 @@
 """Taste factors: a vector for each movie, from which any viewer's own is solved at request time."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +9,13 @@ import numpy as np
 
 from ml.arrays import Floats, Indices, Mask
 from ml.catalogue import Catalogue
+from ml.compiled import Integers, Matrix, Vector, compiled
 from ml.history import History
 from ml.models.content import Content
 
 # Beside how much a viewer likes a movie, the factors predict how they use the scale on it: whether
 # 1, 3 or 4 stars are likelier than the liking alone suggests.
-HABITS = (1, 3, 4)
+HABITS = np.array([1, 3, 4])
 
 
 def liking(stars: Floats, like_above: float) -> Floats:
@@ -28,8 +30,8 @@ def habits(stars: Floats) -> Floats:
 class Taste(NamedTuple):
     """A folded-in viewer."""
 
-    # Dotted with a movie's vector, the columns give: the liking, the liking expected from which
-    # movies were rated (whatever the stars), and each habit.
+    # Dotted with a movie's vector, the rows give: the liking expected from which movies were rated
+    # (whatever the stars), the liking itself, and each habit.
     weights: Floats
     surprises: Floats  # How far each rating lies above what the viewer's other ratings predict.
 
@@ -100,28 +102,84 @@ class Factors:
 
     def fold_in(self, history: History) -> Taste:
         """Bayesian linear regression of the ratings on their movies' vectors."""
-        movies, count = history.movies, len(history)
-        vectors, gains = self._gains(movies)
+        movies = history.movies
         slope, intercept = self.prior_lines
-        prior = self.audience.take(movies, axis=0).sum(axis=0) / max(count, 1) ** 0.5
-        prior += slope * np.log(max(count, self.shortest_history)) + intercept
-
+        usual = intercept + slope * math.log(max(len(movies), self.shortest_history))
         gaps = self.targets(history.stars) - self.leanings.take(movies, axis=0)
-        gaps[:, 0] -= vectors @ prior
-        shifts = gains.T @ gaps
-        # Dividing by 1 - leverage turns a residual into that of a fit without the rating.
-        leverage = np.einsum("ij,ij->i", gains, vectors)
-        surprises = (gaps[:, 0] - vectors @ shifts[:, 0]) / (1 - leverage)
-        return Taste(np.column_stack([prior + shifts[:, 0], prior, shifts[:, 1:]]), surprises)
+        return Taste(
+            *_regress(movies, gaps, self._gains(movies), self.vectors, self.audience, usual)
+        )
 
     def influence(self, history: History, taste: Taste, movie: int) -> Floats:
         """How much each rating moves the viewer's liking of this movie."""
-        return self._gains(history.movies)[1] @ self.vectors[movie] * taste.surprises
+        return self._gains(history.movies) @ self.vectors[movie] * taste.surprises
 
-    def _gains(self, movies: Indices) -> tuple[Floats, Floats]:
-        """Return the movies' vectors, and how far one unit of each rating moves the viewer's."""
-        vectors, precision = self.vectors.take(movies, axis=0), self.precision[movies]
-        weighted = vectors * precision[:, None]
-        certainty = self.prior_precision + weighted.T @ vectors
-        certainty.flat[:: len(certainty) + 1] += precision @ self.variances.take(movies, axis=0)
-        return vectors, weighted @ np.linalg.inv(certainty)
+    def _gains(self, movies: Indices) -> Floats:
+        return _gains(movies, self.vectors, self.precision, self.variances, self.prior_precision)
+
+
+@compiled
+def _gains(
+    movies: Integers, vectors: Matrix, precision: Vector, variances: Matrix, prior_precision: Matrix
+) -> Matrix:
+    """Shape (ratings, size): how far one unit of each rating moves the viewer's vector."""
+    size = len(prior_precision)
+    weighted = np.empty((len(movies), size))
+    rated = np.empty((len(movies), size))
+    certainty = prior_precision.copy()
+    for rating, movie in enumerate(movies):
+        for i in range(size):
+            rated[rating, i] = vectors[movie, i]
+            weighted[rating, i] = vectors[movie, i] * precision[movie]
+            certainty[i, i] += variances[movie, i] * precision[movie]
+    certainty += weighted.T @ rated
+
+    # Invert in place, by Gauss-Jordan. The matrix is positive definite, so it needs no pivoting.
+    pivot_row = np.empty(size)
+    for i in range(size):
+        pivot, certainty[i, i] = certainty[i, i], 1.0
+        for j in range(size):
+            pivot_row[j] = certainty[i, j] / pivot
+        for row in range(size):
+            factor, certainty[row, i] = certainty[row, i], 0.0
+            for j in range(size):
+                certainty[row, j] -= factor * pivot_row[j]
+        for j in range(size):
+            certainty[i, j] = pivot_row[j]
+    return weighted @ certainty
+
+
+@compiled
+def _regress(
+    movies: Integers, gaps: Matrix, gains: Matrix, vectors: Matrix, audience: Matrix, usual: Vector
+) -> tuple[Matrix, Vector]:
+    """Return the fields of a Taste. `gaps` holds the targets less the movies' leanings."""
+    size = len(usual)
+    weights = np.zeros((1 + gaps.shape[1], size))
+    chosen, fitted = weights[0], weights[1]
+    scale = 1 / np.sqrt(max(len(movies), 1))
+    for movie in movies:
+        for i in range(size):
+            chosen[i] += audience[movie, i] * scale
+    for i in range(size):
+        chosen[i] += usual[i]
+        fitted[i] = chosen[i]
+
+    for rating, movie in enumerate(movies):
+        expected = 0.0
+        for i in range(size):
+            expected += vectors[movie, i] * chosen[i]
+        for target in range(gaps.shape[1]):
+            gap = gaps[rating, target] - (expected if target == 0 else 0.0)
+            for i in range(size):
+                weights[1 + target, i] += gains[rating, i] * gap
+
+    surprises = np.empty(len(movies))
+    for rating, movie in enumerate(movies):
+        residual, leverage = gaps[rating, 0], 0.0
+        for i in range(size):
+            residual -= vectors[movie, i] * fitted[i]
+            leverage += vectors[movie, i] * gains[rating, i]
+        # Dividing by 1 - leverage turns a residual into that of a fit without the rating.
+        surprises[rating] = residual / (1 - leverage)
+    return weights, surprises

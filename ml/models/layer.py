@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.arrays import Floats
+from ml.compiled import Matrix, Vector, compiled
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,22 +13,33 @@ class Layer:
     """Two linear functions of the signals: the log-odds of a like, and the stars."""
 
     weights: Floats  # (2, signals)
-    intercepts: Floats  # (2, 1)
+    intercepts: Floats
     # The lowest and highest values. A line is not to be trusted far beyond what it was fitted on.
-    signal_range: Floats  # (2, signals, 1)
-    output_range: Floats  # (2, 2, 1)
+    signal_range: Floats  # (2, signals)
+    output_range: Floats  # (2, 2)
 
-    def __call__(self, signals: Floats) -> tuple[Floats, Floats]:
-        """Map (signals, pairs) to each pair's probability and expected rating."""
-        linear = self.weights @ _within(signals, self.signal_range) + self.intercepts
-        outputs = _within(linear, self.output_range)
-        return sigmoid(outputs[0]), outputs[1]
+    def __call__(self, signals: Floats) -> Floats:
+        """Map (pairs, signals) to (2, pairs): the probabilities, then the expected ratings."""
+        return _apply(signals, self.weights, self.intercepts, self.signal_range, self.output_range)
 
 
-def _within(values: Floats, limits: Floats) -> Floats:
-    return np.minimum(np.maximum(values, limits[0]), limits[1])  # Quicker than np.clip.
+@compiled
+def _apply(
+    signals: Matrix, weights: Matrix, intercepts: Vector, signal_range: Matrix, output_range: Matrix
+) -> Matrix:
+    outputs = np.empty((2, len(signals)))
+    for pair in range(len(signals)):
+        for output in range(2):
+            total = intercepts[output]
+            for at in range(signals.shape[1]):
+                signal = min(max(signals[pair, at], signal_range[0, at]), signal_range[1, at])
+                total += weights[output, at] * signal
+            outputs[output, pair] = min(
+                max(total, output_range[0, output]), output_range[1, output]
+            )
+        outputs[0, pair] = 1 / (1 + np.exp(-outputs[0, pair]))
+    return outputs
 
 
 def sigmoid(log_odds: Floats) -> Floats:
-    probability: Floats = np.exp(-np.logaddexp(0, -log_odds))  # Cannot overflow.
-    return probability
+    return np.exp(-np.logaddexp(0, -log_odds))  # Cannot overflow.

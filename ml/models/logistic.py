@@ -47,7 +47,7 @@ def fit_layer(
     signal_range = np.array([training.signals.min(axis=0), training.signals.max(axis=0)])
     surest = np.log(min(len(inputs) + 1, MAX_ODDS))  # n examples cannot prove longer odds than n.
     output_range = np.array([[-surest, training.stars.min()], [surest, training.stars.max()]])
-    return Layer(weights, *(a[..., None] for a in (intercepts, signal_range, output_range))), losses
+    return Layer(weights, intercepts, signal_range, output_range), losses
 
 
 def _descend(

@@ -5,7 +5,7 @@ are their ratings of other movies. The posteriors are those of scikit-learn's Mu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -13,9 +13,10 @@ from scipy import sparse
 
 from ml.arrays import Floats, Indices
 from ml.catalogue import Catalogue
+from ml.compiled import Integer, Integers, Matrix, Matrix32, Vector, compiled
 from ml.history import History
 from ml.matrix import RatingMatrix
-from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots, gather
+from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots
 from ml.parallel import in_blocks
 
 # stars: one feature for each movie, counted as often as it got stars.
@@ -116,7 +117,7 @@ class NaiveBayes:
     encoding: Encoding
     like_above: float
     slots: Slots
-    log_ratios: Floats  # (features, slots + 1), and zero for movies with no slot.
+    log_ratios: Floats  # (slots + 1, features), and zero for movies with no slot.
     rated: Slots  # Every movie with enough raters, whether or not it fits the table.
     class_prior: Floats  # Log-odds by `rated` slot: where the classifier's own posterior starts.
     like_rate: Floats  # Log-odds by `rated` slot, smoothed.
@@ -128,12 +129,12 @@ class NaiveBayes:
         slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES, min_raters)
         counter = Counter(ratings, slots, settings.encoding)
         feature_count = len(slots) * counter.per_movie
-        table = np.zeros((feature_count + counter.per_movie, len(slots) + 1), dtype=np.float32)
+        table = np.zeros((len(slots) + 1, feature_count + counter.per_movie), dtype=np.float32)
 
         def fill(block: slice) -> None:
             targets = np.arange(len(slots))[block]
             ratios = counter.log_ratios(counter.count(targets), targets, settings.alpha)
-            table[:feature_count, :-1][:, block] = ratios
+            table[targets, :feature_count] = ratios.T
 
         in_blocks(fill, len(slots), block_size=128)
 
@@ -148,33 +149,55 @@ class NaiveBayes:
         )
 
     def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "NaiveBayes":
-        return self  # New movies fall into the slot that stands for all others.
+        return replace(
+            self, slots=self.slots.covering(catalogue), rated=self.rated.covering(catalogue)
+        )
 
     def fold_in(self, history: History) -> Folded:
         slots = self.slots(history.movies)
         features = encode(slots, history.stars, self.encoding, self.like_above)
         return Folded(features, int(np.count_nonzero(slots < len(self.slots))))
 
-    def evidence(self, viewer: Folded, movies: Indices) -> Floats:
-        """The log-likelihood ratio of like to dislike, for each movie."""
-        columns, counts = viewer.features
-        return counts @ gather(self.log_ratios, columns, self.slots(movies))
-
     def raw_log_odds(self, viewer: Folded, movies: Indices) -> Floats:
         """The classifier's own posterior, which is far too sure of itself."""
-        log_odds: Floats = self.class_prior[self.rated(movies)] + self.evidence(viewer, movies)
-        return log_odds
+        evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
+        return self.class_prior[self.rated(movies)] + evidence
 
     def signals(self, queries: Sequence[tuple[Folded, Indices]]) -> Floats:
-        movies = np.concatenate([movies for _, movies in queries])
-        evidence = np.concatenate([self.evidence(*query) for query in queries])
-        # Ratings are not independent, so their evidence is scaled down by their number.
-        lengths = np.array([viewer.usable + 5.0 for viewer, _ in queries])
-        length = lengths.repeat([len(movies) for _, movies in queries])
-        like_rate = self.like_rate[self.rated(movies)]
-        return np.array([like_rate, evidence / length, evidence / length**0.5])
+        return np.concatenate([self.signals_for(*query) for query in queries])
+
+    def signals_for(self, viewer: Folded, movies: Indices) -> Floats:
+        evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
+        return _signals(evidence, viewer.usable, self.like_rate, self.rated.of_movie, movies)
 
     def influence(self, viewer: Folded, movie: int) -> Floats:
         columns, counts = viewer.features
-        pull: Floats = counts * self.log_ratios[columns, self.slots(np.array([movie]))]
-        return pull
+        return counts * self.log_ratios[self.slots(np.array([movie])), columns]
+
+
+@compiled
+def _evidence(
+    columns: Integers, counts: Vector, log_ratios: Matrix32, slot_of: Integers, movies: Integers
+) -> Vector:
+    """The log-likelihood ratio of like to dislike, for each movie."""
+    evidence = np.empty(len(movies))
+    for at, movie in enumerate(movies):
+        row, total = log_ratios[slot_of[movie]], 0.0
+        for feature in range(len(columns)):
+            total += counts[feature] * row[columns[feature]]
+        evidence[at] = total
+    return evidence
+
+
+@compiled
+def _signals(
+    evidence: Vector, usable: Integer, like_rate: Vector, slot_of: Integers, movies: Integers
+) -> Matrix:
+    # Ratings are not independent, so their evidence is scaled down by their number.
+    length = usable + 5.0
+    signals = np.empty((len(movies), 3))
+    for at, movie in enumerate(movies):
+        signals[at, 0] = like_rate[slot_of[movie]]
+        signals[at, 1] = evidence[at] / length
+        signals[at, 2] = evidence[at] / np.sqrt(length)
+    return signals

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.arrays import Floats, Indices
+from ml.compiled import Cube16, Integers, Matrix, Vector, compiled
 from ml.matrix import RatingMatrix
 from ml.models.factors import Factors
 from ml.models.slots import MAX_TABLE_MOVIES, Slots
 
 KINDS = ("same_appeal", "same_audience", "same_surprise", "same_audience_and_surprise")
+_KIND_COUNT = len(KINDS)
 AUDIENCE_PENALTY = 500
 # Each kind is scaled so that an average history's closeness to an average movie sums to this.
 TYPICAL_MASS = 2.0
@@ -45,10 +47,38 @@ class Neighbours:
                 units[kind] = step * TYPICAL_MASS / mass
         return cls(slots, closeness, units)
 
-    def between(self, rated_slots: Indices, movies: Indices) -> Floats:
-        """Shape (rated, movies, kinds), in the table's own units."""
-        pairs = rated_slots[:, None] * len(self.closeness) + self.slots(movies)
-        return self.closeness.reshape(-1, len(KINDS)).take(pairs, axis=0).astype(np.float32)
+    def signals_for(self, rated_slots: Indices, surprises: Floats, movies: Indices) -> Floats:
+        """Shape (movies, 2 * kinds): each kind's weighted surprise, then the weight behind it."""
+        return _signals(
+            rated_slots, surprises, self.closeness, self.units, self.slots.of_movie, movies
+        )
+
+    def closeness_to(self, movie: int, rated_slots: Indices) -> Floats:
+        return self.closeness[self.slots.of_movie[movie], rated_slots] @ self.units
+
+
+@compiled
+def _signals(
+    rated_slots: Integers,
+    surprises: Vector,
+    closeness: Cube16,
+    units: Vector,
+    slot_of: Integers,
+    movies: Integers,
+) -> Matrix:
+    signals = np.empty((len(movies), 2 * _KIND_COUNT))
+    for at, movie in enumerate(movies):
+        row = closeness[slot_of[movie]]
+        for kind in range(_KIND_COUNT):
+            total, mass = 0.0, 0
+            for rating in range(len(rated_slots)):
+                close = row[rated_slots[rating], kind]
+                total += close * surprises[rating]
+                mass += abs(close)
+            weight = mass * units[kind] + 0.5
+            signals[at, kind] = total * units[kind] / np.sqrt(weight)
+            signals[at, _KIND_COUNT + kind] = np.log(weight)
+    return signals
 
 
 def _kinds(both: Floats, agreement: Floats, directions: Floats) -> Iterator[Floats]:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
 
 from ml.arrays import Floats
+from ml.compiled import Integers, Matrix32, Vector, compiled
 from ml.history import History
+from ml.models.recency import recency_weights
 from ml.models.slots import Slots
 
 RECENCY_DECAY = 0.9
@@ -33,24 +34,32 @@ class NextWatch:
     def fold_in(self, history: History) -> Floats:
         """The viewer's interest in each slot's movie: positive, on no particular scale."""
         slots, distance = self.slots(history.movies), history.stars - self.like_above
-        recency = history.recency_weights(np.array([RECENCY_DECAY]))[0]
+        recency = recency_weights(history, np.array([RECENCY_DECAY]))[0]
         recency[recency < min(SMALLEST_RECENCY_WEIGHT, recency.max(initial=0) / 2)] = 0
         taste_pulls = np.interp(distance, DISTANCES, TASTE_PULLS)
         recent_pulls = np.interp(distance, DISTANCES, RECENT_PULLS) * recency
-        pulls = np.array([taste_pulls, recent_pulls], dtype=np.float32)
 
         if len(history) <= SHORT_HISTORY:
+            pulls = np.array([taste_pulls, recent_pulls], dtype=np.float32)
             by_rating = np.einsum("tr,trs->rs", pulls, self.follows[:, slots])
             by_rating[:, slots] = 0
             drawn = _taking_turns(by_rating[distance > 0]) + by_rating[distance <= 0].sum(axis=0)
         else:
-            table = self.follows.reshape(-1, len(self.popularity))
-            rows = np.array([slots, slots + len(self.popularity)])[pulls != 0]
-            # A sparse product sums the rows without copying them.
-            entries = pulls[pulls != 0], rows, [0, len(rows)]
-            drawn = (sparse.csr_array(entries, shape=(1, len(table))) @ table)[0]
+            drawn = _weighted_sum(self.follows[0], slots, taste_pulls)
+            drawn += _weighted_sum(self.follows[1], slots, recent_pulls)
         floor = POPULARITY_WEIGHT * self.popularity
         return np.maximum(drawn + floor, floor / 100)
+
+
+@compiled
+def _weighted_sum(table: Matrix32, rows: Integers, weights: Vector) -> Vector:
+    total = np.zeros(table.shape[1], dtype=np.float32)
+    for at, row in enumerate(rows):
+        if weights[at]:
+            weight = np.float32(weights[at])
+            for column in range(len(total)):
+                total[column] += weight * table[row, column]
+    return total
 
 
 def _taking_turns(by_rating: Floats) -> Floats:

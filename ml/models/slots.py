@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.arrays import Floats, Indices
+from ml.arrays import Indices
+from ml.catalogue import Catalogue
 from ml.matrix import RatingMatrix
 
 # A row built from fewer raters would give their histories away to whoever holds the artifact.
@@ -18,7 +19,7 @@ class Slots:
     """Maps movie indices to table rows. One last row, `len(self)`, stands for every other movie."""
 
     movies: Indices  # The movie in each slot.
-    of_movie: Indices  # One entry longer than the catalogue, for movies added after training.
+    of_movie: Indices  # The slot of each movie.
 
     @classmethod
     def most_rated(
@@ -27,7 +28,7 @@ class Slots:
         counts = ratings.movie_counts
         movies = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts >= min_raters)]
         movies = movies[:limit]
-        of_movie = np.full(len(counts) + 1, len(movies))
+        of_movie = np.full(len(counts), len(movies))
         of_movie[movies] = np.arange(len(movies))
         return cls(movies, of_movie)
 
@@ -35,9 +36,9 @@ class Slots:
         return len(self.movies)
 
     def __call__(self, movie_indices: Indices) -> Indices:
-        return self.of_movie.take(movie_indices, mode="clip")
+        return self.of_movie.take(movie_indices)
 
-
-def gather(table: Floats, rows: Indices, columns: Indices) -> Floats:
-    """Return table[rows][:, columns] without copying whole rows."""
-    return table.take(rows[:, None] * table.shape[1] + columns)
+    def covering(self, catalogue: Catalogue) -> "Slots":
+        """Give the last row to movies that were added after training."""
+        added = len(catalogue) - len(self.of_movie)
+        return Slots(self.movies, np.pad(self.of_movie, (0, added), constant_values=len(self)))

@@ -10,6 +10,7 @@ from ml.evaluation.classification import auc
 from ml.evaluation.splits import latest, places_in_time
 from ml.history import History
 from ml.matrix import RatingMatrix
+from ml.models.recency import recency_weights
 from ml.records import Movie
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
 
@@ -79,14 +80,14 @@ def test_a_surprise_is_the_error_of_a_fit_without_that_rating(model):
         factors, variances=0 * factors.variances, audience=0 * factors.audience, shortest_history=9
     )
     history = History(np.arange(6), np.array([5, 1, 4, 2, 5, 3.0]), np.zeros(6))
-    predicted = factors.vectors[2] @ factors.fold_in(history.without(2)).weights[:, 0]
+    predicted = factors.vectors[2] @ factors.fold_in(history.without(2)).weights[1]
     actual = factors.targets(history.stars)[2, 0] - factors.leanings[2, 0]
     assert factors.fold_in(history).surprises[2] == pytest.approx(actual - predicted)
 
 
 def test_ratings_with_one_time_share_their_recency():
     history = History(np.arange(4), np.ones(4), np.array([7, 9, 7, np.nan]))
-    assert history.recency_weights(np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375, 0.125])
+    assert recency_weights(history, np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375, 0.125])
 
 
 def test_the_auc_interval_matches_a_bootstrap_over_users():

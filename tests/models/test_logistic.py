@@ -21,7 +21,7 @@ def test_petal_length_tells_setosa_from_versicolor():
         petal_length, is_versicolor, test_size=0.2, random_state=42
     )
     layer, _ = fit(seen, seen_labels)
-    assert ((layer(unseen.T)[0] >= 0.5) == unseen_labels).all()
+    assert ((layer(unseen)[0] >= 0.5) == unseen_labels).all()
 
 
 def test_it_reaches_the_exact_optimum_on_correlated_unscaled_signals_and_stops_early():
@@ -33,7 +33,7 @@ def test_it_reaches_the_exact_optimum_on_correlated_unscaled_signals_and_stops_e
     layer, losses = fit(np.column_stack([signals, np.ones(len(signals))]), labels)
 
     exact = LogisticRegression(solver="newton-cholesky", C=1e6).fit(signals, labels)
-    ours, _ = layer(np.vstack([signals.T, np.ones(len(signals))]))
+    ours, _ = layer(np.column_stack([signals, np.ones(len(signals))]))
     assert ours == pytest.approx(exact.predict_proba(signals)[:, 1], abs=0.03)
     assert len(losses) < MAX_EPOCHS
     assert losses[-1]["validation"] < losses[0]["validation"]

@@ -1,0 +1,43 @@
+"""Compile the few loops that run for every prediction.
+
+One prediction is a few hundred multiplications, so NumPy would spend its time on calls, not sums.
+"""
+
+from collections.abc import Callable
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
+
+import numba
+from numpy.typing import NDArray
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def _array(element: Any, dimensions: int) -> Any:
+    # Read-only, so that one compiled version takes both mapped and ordinary arrays.
+    return numba.types.Array(element, dimensions, "C", readonly=True)
+
+
+Integers = Annotated[NDArray[Any], _array(numba.intp, 1)]
+Vector = Annotated[NDArray[Any], _array(numba.float64, 1)]
+Matrix = Annotated[NDArray[Any], _array(numba.float64, 2)]
+Matrix32 = Annotated[NDArray[Any], _array(numba.float32, 2)]
+Cube16 = Annotated[NDArray[Any], _array(numba.int16, 3)]
+Integer = Annotated[int, numba.intp]
+
+
+def compiled(function: F) -> F:
+    """Compile on import, for the annotated types, so that no request waits for the compiler.
+
+    Indices are not checked: callers pass only those that a Catalogue or Slots gave them.
+    """
+    hints = get_type_hints(function, include_extras=True)
+    signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
+    options: dict[str, Any] = {
+        "nogil": True,
+        "fastmath": {"reassoc", "contract"},
+        "error_model": "numpy",
+    }
+    try:
+        return cast(F, numba.njit(signature, cache=True, **options)(function))
+    except RuntimeError:  # No folder for the cache can be written to.
+        return cast(F, numba.njit(signature, **options)(function))

@@ -1,0 +1,32 @@
+"""Weigh a history's ratings by how late they were made."""
+
+import numpy as np
+
+from ml.arrays import Floats
+from ml.compiled import Integers, Matrix, Vector, compiled
+from ml.history import History
+
+
+def recency_weights(history: History, decays: Floats) -> Floats:
+    """Weigh the k-th latest rating by decay**k. Shape (decays, ratings).
+
+    Ratings with one time share their places' weight evenly, so the order in which they are listed
+    never matters. Those with no time count as the oldest.
+    """
+    times = np.fmax(history.rated_at, -1)
+    return _shared_weights(times, (-times).argsort(), decays)
+
+
+@compiled
+def _shared_weights(times: Vector, latest_first: Integers, decays: Vector) -> Matrix:
+    weights = np.empty((len(decays), len(times)))
+    for row, decay in enumerate(decays):
+        weight, total, first = 1.0, 0.0, 0
+        for place, rating in enumerate(latest_first):
+            total += weight
+            weight = weight * decay if weight > 1e-12 else 0.0  # Denormal numbers are very slow.
+            if place + 1 == len(times) or times[latest_first[place + 1]] != times[rating]:
+                for tied in range(first, place + 1):
+                    weights[row, latest_first[tied]] = total / (place + 1 - first)
+                total, first = 0.0, place + 1
+    return weights
