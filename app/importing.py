@@ -44,18 +44,28 @@ def import_source(
         return None
 
     files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
-    fingerprint = files.fingerprint if files else SAMPLE
+    fingerprint = files.fingerprint(scale, encoding) if files else SAMPLE
     with database.reading() as connection:
-        if _was_imported(connection, fingerprint):
+        # An edition may have come without its catalogue the first time.
+        if _was_imported(connection, fingerprint) and not (
+            files and _can_name_movies(connection, files)
+        ):
             return None
     progress(f"Reading {source}", 0)
     dataset = parse_source(files, scale, encoding) if files else sample_dataset()
     del files  # ml-32m's take a gigabyte.
     with database.writing() as connection:
-        if _was_imported(connection, fingerprint):  # By another process, meanwhile.
+        if _was_imported(connection, fingerprint):
+            datasets.save_movies(connection, dataset.movies)
             return None
         if clash := _clash(connection, dataset, merge):
-            raise ConflictError(f"{clash} {another_home(settings, source)}")
+            flags = {
+                "--movies": catalogue and catalogue.resolve(),
+                "--scale": scale != 5 and scale,
+                "--encoding": encoding,
+            }
+            given = [str(word) for flag in flags.items() if flag[1] for word in flag]
+            raise ConflictError(f"{clash} {another_home(settings, source, *given)}")
         datasets.save(connection, dataset, _location(source), progress)
     return dataset
 
@@ -66,15 +76,16 @@ def holds(settings: Settings, database: Database, source: str) -> bool:
         imported = sources.every(connection)
     path = _local_copy(settings, source)
     if path and path.exists():
-        return open_source(path).fingerprint in [row.fingerprint for row in imported]
+        return open_source(path).identity in [row.fingerprint.split("+")[0] for row in imported]
     # The files need not be kept once they are imported.
     return any(_location(source) in (row.fingerprint, row.location) for row in imported)
 
 
-def another_home(settings: Settings, source: str) -> str:
+def another_home(settings: Settings, source: str, *import_flags: str) -> str:
     name = re.sub(r"\W+", "-", Path(_location(source)).name)
+    words = ("import",) if import_flags else ("serve", "--data")
     command = settings.command(
-        "serve", "--data", _location(source), home=settings.home / f"{name}-home"
+        *words, _location(source), *import_flags, home=settings.home / f"{name}-home"
     )
     elsewhere = ", with a database of its own" if settings.database_url else ""
     return f"To start it in another home{elsewhere}:\n  {command}"
@@ -111,6 +122,11 @@ def _open(settings: Settings, source: str, progress: Progress, catalogue: Path |
 
 def _was_imported(connection: Connection, fingerprint: str) -> bool:
     return any(row.fingerprint == fingerprint for row in sources.every(connection))
+
+
+def _can_name_movies(connection: Connection, files: Source) -> bool:
+    unnamed = any(movie.is_placeholder for movie, _ in movies.every(connection))
+    return bool(files.edition) and "movies" in files.companions and unnamed
 
 
 def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:

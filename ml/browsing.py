@@ -19,9 +19,9 @@ def similarities(
     appeal = (factors.directions @ factors.directions[movie]).clip(0)
 
     shared, own = np.zeros(len(catalogue)), np.zeros(len(catalogue))
-    for genre, members in catalogue.by_genre.items():
+    for members in catalogue.by_genre.values():
         own[members] += 1
-        shared[members] += genre in catalogue.movies[movie].genres
+        shared[members] += movie in members
     genres = shared / np.maximum(own + own[movie] - shared, 1)
 
     # Without fans to go by, a match is more use the more people know it.

@@ -19,8 +19,9 @@ class Catalogue:
         self.years = np.array([movie.year for movie in self.movies], dtype=float)  # NaN if unknown
         self.available = np.array([movie.available for movie in self.movies], dtype=bool)
         members: dict[str, list[int]] = {}
+        spelling: dict[str, str] = {}  # "comedy" is the "Comedy" that came first.
         for index, movie in enumerate(self.movies):
-            for genre in movie.genres:
+            for genre in {spelling.setdefault(name.casefold(), name) for name in movie.genres}:
                 members.setdefault(genre, []).append(index)
         self.by_genre = {genre: np.array(members[genre]) for genre in sorted(members)}
 

@@ -30,7 +30,8 @@ def explain(
     folded = viewer.folded(source)
     shortlist = history[np.argsort(-np.abs(source.influence(folded, movie)))[:SHORTLIST]]
     versions = [folded, *(source.fold_in(history.without(rated)) for rated in shortlist.movies)]
-    probabilities, _ = classifier.score([(version, np.array([movie])) for version in versions])
+    asked = np.array([movie])
+    probabilities = np.array([classifier.score(version, asked)[0, 0] for version in versions])
     effects = probabilities[0] - probabilities[1:]
 
     reasons = []

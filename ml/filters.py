@@ -35,8 +35,8 @@ class Filters:
 
 
 def _members(catalogue: Catalogue, genre: str) -> Mask:
-    spellings = [known for known in catalogue.by_genre if known.casefold() == genre.casefold()]
-    if not spellings:
-        known = ", ".join(catalogue.by_genre) or "none"
-        raise DataError(f"There is no genre {genre!r}. The genres are: {known}.")
-    return np.concatenate([catalogue.by_genre[spelling] for spelling in spellings])
+    for known, members in catalogue.by_genre.items():
+        if known.casefold() == genre.casefold():
+            return members
+    listed = ", ".join(catalogue.by_genre) or "none"
+    raise DataError(f"There is no genre {genre!r}. The genres are: {listed}.")

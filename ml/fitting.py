@@ -15,8 +15,7 @@ from ml.models.logistic import Examples, fit_layer
 from ml.models.naive_bayes import NaiveBayes, Settings
 from ml.models.neighbours import Neighbours
 from ml.models.variational import Posterior
-
-QUESTIONS_PER_STEP = 500  # Folded-in viewers are dropped after each step, which bounds memory.
+from ml.parallel import one_blas_thread
 
 
 @dataclass(frozen=True)
@@ -53,10 +52,8 @@ def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit
 
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:
     """Compute the signals of every question with the code that serves predictions."""
-    steps = (asked[at : at + QUESTIONS_PER_STEP] for at in range(0, len(asked), QUESTIONS_PER_STEP))
-    signals = [
-        source.signals([(source.fold_in(q.history), q.movies) for q in step]) for step in steps
-    ]
+    with one_blas_thread():
+        signals = [source.signals(source.fold_in(q.history), q.movies) for q in asked]
     stars = np.concatenate([question.stars for question in asked])
     return Examples(np.concatenate(signals), stars > like_above, stars)
 

@@ -61,7 +61,9 @@ class Matcher:
             if movie.year:
                 self._by_year[movie.year][movie] = simplify(names_of(movie.title)[0])
         self._by_name.pop("", None)
-        self.last_year = max(self._by_year, default=None)
+        # A few films added by hand do not make an old catalogue recent.
+        years = sorted(movie.year for movie in catalogue.movies if movie.year)
+        self.last_year = years[-1 - len(years) // 300] if years else None
 
     def match(self, entries: Sequence[Entry]) -> Matches:
         claims: dict[Movie, list[tuple[tuple[int, int], Entry]]] = defaultdict(list)
@@ -88,12 +90,12 @@ class Matcher:
             strongest = min(strength for strength, _ in claimed)
             best = [entry for strength, entry in claimed if strength == strongest]
             films = {(entry.titles, entry.year, entry.imdb_id) for entry in best}
-            winners = best if len(films) == 1 else []
+            won = strongest if len(films) == 1 else None
             unmatched += [
-                Unmatched(e, "ambiguous", [movie]) for _, e in claimed if e not in winners
+                Unmatched(e, "ambiguous", [movie]) for proof, e in claimed if proof != won
             ]
-            if winners:
-                latest = max(reversed(winners), key=lambda entry: entry.rated_at or 0)
+            if won:
+                latest = max(reversed(best), key=lambda entry: entry.rated_at or 0)
                 assert latest.rating is not None
                 ratings.append(Rating(movie.movie_id, latest.rating, latest.rated_at))
         return Matches(ratings, unmatched)

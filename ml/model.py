@@ -93,36 +93,49 @@ class Model:
     ) -> list[Prediction]:
         """Answer (viewer, movie_id) pairs in order, scoring each viewer's movies together."""
         classifier = self.classifier(model)
-        source = classifier.source
-        asked: dict[Viewer, list[tuple[int, int, float | None]]] = {}
+        # A movie that the viewer has rated is predicted from the history without it.
+        asked: dict[tuple[Viewer, int | None], list[tuple[int, int]]] = {}
         for position, (viewer, movie_id) in enumerate(pairs):
             movie = self.catalogue.index(movie_id)
-            if (rated := viewer.rating_of(movie)) is not None:
-                viewer = viewer.without(movie)
-            asked.setdefault(viewer, []).append((position, movie, rated))
-        if not asked:
-            return []
+            left_out = None if viewer.rating_of(movie) is None else movie
+            asked.setdefault((viewer, left_out), []).append((position, movie))
 
-        queries = [
-            (viewer.folded(source), np.array([movie for _, movie, _ in rows]))
-            for viewer, rows in asked.items()
-        ]
-        probabilities, stars = classifier.score(queries).tolist()
-        raw: list[float | None] = [None] * len(pairs)
-        if isinstance(source, NaiveBayes):
-            raw = sigmoid(np.concatenate([source.raw_log_odds(*q) for q in queries])).tolist()
-
-        scores = zip(probabilities, stars, raw, strict=True)
         predictions: list[Any] = [None] * len(pairs)
-        for (folded, _), rows in zip(queries, asked.values(), strict=True):
-            known: Basis = "history" if folded.usable else "population"
-            for position, movie, rated in rows:
-                probability, expected, posterior = next(scores)
-                basis = known if self.rating_counts[movie] else "new_movie"
-                listed = self.catalogue.movies[movie]
-                predictions[position] = Prediction(
-                    listed.movie_id, listed.title, probability, expected, basis, rated, posterior
+        for (viewer, left_out), rows in asked.items():
+            answers = self._predict(classifier, viewer, left_out, [movie for _, movie in rows])
+            for (position, _), prediction in zip(rows, answers, strict=True):
+                predictions[position] = prediction
+        return predictions
+
+    def _predict(
+        self, classifier: Classifier, viewer: Viewer, left_out: int | None, movies: list[int]
+    ) -> list[Prediction]:
+        rated = None
+        if left_out is not None:
+            rated, viewer = viewer.rating_of(left_out), viewer.without(left_out)
+        source, indices = classifier.source, np.array(movies)
+        folded = viewer.folded(source)
+        probabilities, stars = classifier.score(folded, indices).tolist()
+        raw = [None] * len(movies)
+        if isinstance(source, NaiveBayes):
+            raw = sigmoid(source.raw_log_odds(folded, indices)).tolist()
+
+        known: Basis = "history" if folded.usable else "population"
+        predictions = []
+        for at, movie in enumerate(movies):
+            listed = self.catalogue.movies[movie]
+            basis = known if self.rating_counts[movie] else "new_movie"
+            predictions.append(
+                Prediction(
+                    listed.movie_id,
+                    listed.title,
+                    probabilities[at],
+                    stars[at],
+                    basis,
+                    rated,
+                    raw[at],
                 )
+            )
         return predictions
 
     def predict_pairs(

@@ -57,17 +57,17 @@ def rank(
 
     folded = [viewer.folded(classifier.source) for viewer in viewers]
     caution = CAUTION if len(viewers) == 1 else GROUP_CAUTION
-    predicted = np.empty((2, len(viewers), 0))
+    predicted = np.empty((len(viewers), 2, 0))
     best, done = np.empty(0, dtype=int), 0
     while done < len(candidates):
         batch = candidates[done : done + max(FIRST_BATCH, done)]
-        scored = classifier.score([(viewer, batch) for viewer in folded])
-        predicted = np.concatenate([predicted, scored.reshape(2, len(viewers), -1)], axis=2)
+        scored = np.array([classifier.score(viewer, batch) for viewer in folded])
+        predicted = np.concatenate([predicted, scored], axis=2)
         done += len(batch)
-        lowest = predicted[0].min(axis=0)
+        lowest = predicted[:, 0].min(axis=0)
         scores = interest[:done] * lowest**caution
         best = np.argsort(-scores, kind="stable")
         best = best[lowest[best] >= min_probability][:count]
         if len(best) == count and scores[best[-1]] >= interest[done:].max(initial=0):
             break
-    return Ranked(candidates[best], predicted[0][:, best], predicted[1][:, best])
+    return Ranked(candidates[best], predicted[:, 0, best], predicted[:, 1, best])

@@ -9,6 +9,7 @@ HIGHEST_RATING = 5.0
 MAX_MOVIE_ID = 2**53 - 1  # The largest integer that a JavaScript caller can hold exactly.
 MAX_USER_ID_LENGTH = 128
 LATEST_TIME = 253_402_300_799  # The last second of the year 9999.
+COMPACT_DATES = (1970_01_01, 2100_01_01)  # Numbers between these are dates, not seconds.
 
 _UNFIT_FOR_URL_PATH = re.compile(r"[/\\\x00-\x1f\x7f-\x9f\ud800-\udfff]|^\.+$")
 
@@ -37,7 +38,7 @@ class Movie:
 
     @property
     def is_placeholder(self) -> bool:
-        return self == self.placeholder(self.movie_id)
+        return self.title == self.placeholder(self.movie_id).title
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from hypothesis import settings as hypothesis_settings
 import ml
 from app.access import api_key
 from app.cli import steps
+from app.cli.loading import load
 from app.main import create_app
 from app.settings import Settings
 from app.store import copies
@@ -66,7 +67,7 @@ def model(sample):
 def sample_home(tmp_path_factory, model):
     """A home with the sample and its model. Tests use copies."""
     service = steps.open_home(Settings(home=tmp_path_factory.mktemp("sample-home")))
-    steps.import_source(service, "sample")
+    load(service.settings, service.database, "sample")
     service.registry.add(model)
     service.registry.activate(model.version, "sample")
     service.database.close()

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from ml.records import (
+    COMPACT_DATES,
     HIGHEST_RATING,
     LATEST_TIME,
     LOWEST_RATING,
@@ -59,6 +60,8 @@ def _seconds_since_1970(time: datetime) -> float:
     seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     if not 0 <= seconds <= LATEST_TIME:
         raise ValueError("must be from 1970 to 9999")
+    if COMPACT_DATES[0] <= seconds <= COMPACT_DATES[1]:
+        raise ValueError("looks like a date: write it with dashes, as in 2024-01-31")
     return seconds
 
 

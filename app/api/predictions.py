@@ -48,7 +48,7 @@ class BatchIn(Body):
         }
     )
 
-    pairs: Annotated[list[Pair], Field(max_length=MAX_BATCH)]
+    pairs: Annotated[list[Pair], Field(max_length=MAX_BATCH, fail_fast=True)]
     model: ModelName | None = None
     threshold: Probability = DEFAULT_THRESHOLD
 

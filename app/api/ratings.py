@@ -49,7 +49,7 @@ class RatingsIn(Body):
         }
     )
 
-    ratings: Annotated[list[UserRatingIn], Field(max_length=MAX_BATCH)]
+    ratings: Annotated[list[UserRatingIn], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 
 class RatingOut(BaseModel):

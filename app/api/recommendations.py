@@ -33,7 +33,7 @@ MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
 QUICK_LIST = 50
 
 IdsInQuery = Annotated[list[MovieIdInQuery], Field(max_length=1000)]  # A URL has little room.
-IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY)]
+IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY, fail_fast=True)]
 
 
 class Choices(Body):
@@ -62,7 +62,9 @@ class RecommendIn(Choices, ViewerIn):
 
     among: IdsInBody | None = None
     exclude: IdsInBody = []
-    group: Annotated[list[ViewerIn], Field(min_length=2, max_length=MAX_GROUP)] | None = None
+    group: (
+        Annotated[list[ViewerIn], Field(min_length=2, max_length=MAX_GROUP, fail_fast=True)] | None
+    ) = None
 
     @field_validator("genre", mode="before", json_schema_input_type=list[str] | str)
     @classmethod

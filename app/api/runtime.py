@@ -1,12 +1,13 @@
 """What the routes of one worker share, and on which thread each kind of work runs."""
 
 import asyncio
+import json
 import secrets
 from collections.abc import Callable, Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from sqlalchemy import Connection
 
@@ -18,6 +19,7 @@ from app.store import sources
 T = TypeVar("T")
 
 READING_THREADS = 8
+MAX_FIELDS = 50
 
 
 class Runtime:
@@ -78,6 +80,19 @@ class Call(Request):
         self.run: Runtime = request.scope["state"]["runtime"]
         self.service = self.run.service
         self.access = self.run.access(request.headers.get("authorization", ""))
+
+    async def json(self) -> Any:
+        return _DECODER.decode((await self.body()).decode("utf-8-sig"))
+
+
+def _not_too_wide(fields: dict[str, Any]) -> dict[str, Any]:
+    """Validation would build an error for each unknown field, at great cost."""
+    if len(fields) > MAX_FIELDS:
+        raise HTTPException(422, f"An object has {len(fields):,} fields; none takes that many.")
+    return fields
+
+
+_DECODER = json.JSONDecoder(object_hook=_not_too_wide)
 
 
 class GuardedRoute(APIRoute):

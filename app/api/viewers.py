@@ -26,7 +26,7 @@ def as_row(rating: RatingIn) -> tuple[int, float, float | None]:
 
 class ViewerIn(Body):
     user_id: UserId | None = None
-    ratings: Annotated[list[RatingIn], Field(max_length=MAX_HISTORY)] | None = None
+    ratings: Annotated[list[RatingIn], Field(max_length=MAX_HISTORY, fail_fast=True)] | None = None
 
     @model_validator(mode="after")
     def _one_viewer(self) -> Self:

@@ -1,6 +1,7 @@
 """`matinee predict` and `matinee recommend`."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
@@ -47,7 +48,7 @@ def predict(
 
     service = steps.open_trained_home(home, model=model)
     state, viewer = service.viewer(user)
-    is_id = movie and movie.isascii() and movie.isdigit()
+    is_id = re.fullmatch("[0-9]{1,20}", movie or "")
     wanted = movie or title or ""
     movie_id = int(wanted) if is_id else the_one_titled(state, wanted).movie_id
     answer = predict_one(

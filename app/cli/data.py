@@ -26,13 +26,14 @@ def import_(
     ] = False,
 ) -> None:
     """Load movies, users and ratings, all or nothing."""
-    from app.cli import steps
+    from app.cli.loading import load
     from app.settings import Settings
+    from app.store.database import Database
 
     if user is None:
-        service = steps.open_home(Settings.load(home=home, data=source))
+        settings = Settings.load(home=home, data=source)
         options = {"catalogue": movies, "scale": scale, "encoding": encoding, "merge": merge}
-        print(steps.import_source(service, source, **options))
+        print(load(settings, Database.open(settings), source, **options))
     elif movies or scale != 5:
         raise DataError("--movies and --scale do not go with --user: the export names its own.")
     else:

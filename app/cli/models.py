@@ -23,6 +23,7 @@ def train(
     Settings that are not given are the active model's.
     """
     from app.cli import steps
+    from app.cli.loading import load
     from app.cli.report import print_comparison
     from app.settings import Settings
 
@@ -30,7 +31,7 @@ def train(
     service = steps.open_home(settings) if settings.data else steps.open_used_home(home)
     # MATINEE_DATA, unlike the flag, is for an empty database only.
     if settings.data and (data or steps.is_empty(service)):
-        say(steps.import_source(service, settings.data))
+        say(load(settings, service.database, settings.data))
     print_comparison(steps.train(service, like_above=like_above, seed=seed).report)
 
 

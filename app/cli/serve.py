@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from app.cli.options import Data, Home
+from app.cli.terminal import say
 
 
 def serve(
@@ -29,5 +30,14 @@ def key(home: Home = None) -> None:
     """Print the API key."""
     from app.access import api_key
     from app.settings import Settings
+    from app.store import sources
+    from app.store.database import Database
 
-    print(api_key(Settings.load(home=home)))
+    settings = Settings.load(home=home)
+    sample = settings.for_sample()
+    if sample.sqlite_file.exists() and not settings.database_url:
+        with Database.open(settings).reading() as connection:
+            if not sources.every(connection):
+                say(f"This home holds no data. This is the key of the sample, in {sample.home}.")
+                settings = sample
+    print(api_key(settings))

@@ -16,7 +16,8 @@ from uvicorn.supervisors import Multiprocess
 from app import importing
 from app.access import api_key
 from app.cli import steps
-from app.cli.terminal import say
+from app.cli.loading import load
+from app.cli.terminal import SYNTHETIC, say
 from app.errors import ConflictError, SettingsError
 from app.main import create_app
 from app.serving.service import Service
@@ -34,7 +35,8 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
     try:
         service = _prepare(settings)
     except DownloadError as error:
-        if not sample_if_offline:
+        # With a database configured, ratings must not end up in a file beside it.
+        if not sample_if_offline or settings.database_url:
             raise
         say(f"{error}\nStarting on the sample instead.\n")
         service = _prepare(settings.for_sample())
@@ -87,7 +89,7 @@ def _prepare(settings: Settings) -> Service:
     with FileLock(settings.models_folder / ".start.lock"):
         service = steps.open_home(settings)
         if steps.is_empty(service):
-            say(steps.import_source(service, settings.data or importing.DEFAULT_SOURCE))
+            say(load(settings, service.database, settings.data or importing.DEFAULT_SOURCE))
         elif settings.data and not importing.holds(settings, service.database, settings.data):
             raise ConflictError(
                 f"The home {settings.home} holds other data than {settings.data}. "
@@ -125,5 +127,5 @@ def _welcome(service: Service, port: int) -> str:
             f"-d '{{{viewer}, \"movie_id\": {movie_id}}}'"
         )
         if state.trained.report["dataset"]["synthetic"]:
-            lines.append(f"  {steps.SYNTHETIC}")
+            lines.append(f"  {SYNTHETIC}")
     return "\n".join(lines) + "\n"

@@ -1,20 +1,18 @@
 """Steps that several commands take, each with what it tells the user."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
 from app import importing
-from app.cli.terminal import progress_bar, say
+from app.cli.terminal import SYNTHETIC, progress_bar, say
 from app.errors import UnavailableError
 from app.serving.service import Service
 from app.settings import Settings
 from app.store import sources
 from app.store.database import Database
-from ml.errors import ArtifactError, DownloadError
+from ml.errors import ArtifactError
 from ml.model import Model
-from ml.sources.editions import EDITIONS, LICENCE, SAMPLE
-
-SYNTHETIC = "The sample is SYNTHETIC: real films, generated viewers. Its figures prove nothing."
 
 
 def open_home(settings: Settings) -> Service:
@@ -31,7 +29,7 @@ def open_used_home(home: Path | None, **flags: Any) -> Service:
             return service
     advice = f"To fill it:\n  {settings.command('import', importing.DEFAULT_SOURCE)}"
     if (sample_home := settings.for_sample().home).is_dir():
-        advice = f"For the sample, add --home {sample_home}"
+        advice = f"For the sample, add --home {shlex.quote(str(sample_home))}"
     raise UnavailableError(f"The home {settings.home} holds no data. {advice}")
 
 
@@ -62,25 +60,6 @@ def load_active_model(service: Service) -> bool:
         ) from error
 
 
-def import_source(service: Service, source: str, **options: Any) -> str:
-    """Return the summary."""
-    try:
-        with progress_bar() as progress:
-            dataset = importing.import_source(
-                service.settings, service.database, source, progress, **options
-            )
-    except DownloadError as error:
-        raise DownloadError(
-            f"{error}\n{_ways_round_a_download(service.settings, source)}"
-        ) from error
-    if dataset is None:
-        return (
-            "The home starts empty." if source == sources.NONE else f"{source} is already imported."
-        )
-    notices = [LICENCE] * (dataset.name in EDITIONS) + [SYNTHETIC] * dataset.synthetic
-    return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *dataset.notes, *notices])
-
-
 def train(service: Service, **given: Any) -> Model:
     from app.training import train_home
 
@@ -92,19 +71,3 @@ def train(service: Service, **given: Any) -> Model:
     else:
         say(f"Model {model.version} is active.")
     return model
-
-
-def _ways_round_a_download(settings: Settings, edition: str) -> str:
-    if settings.in_container:
-        run = "docker run -p 8000:8000 -v matinee:/data"
-        local = f'{run} -v "$PWD/{edition}:/source:ro" matinee serve --data /source'
-        sample = f"{run} matinee serve --data {SAMPLE}"
-        place = f"./{edition}"
-    else:
-        local = settings.command("serve", "--data", edition)
-        sample = settings.command("serve", "--data", SAMPLE, home=settings.for_sample().home)
-        place = str(settings.home / edition)
-    return (
-        f"For real data, get {edition}.zip from https://grouplens.org/datasets/movielens/, "
-        f"unpack it as {place}, and run:\n  {local}\nFor the synthetic sample:\n  {sample}"
-    )

@@ -27,7 +27,7 @@ def store(connection: Connection, user_id: str, matched: Sequence[Rating]) -> in
     current = [
         (user_id, rating)
         for rating in matched
-        if rating.rated_at is None or rating.rated_at >= (times.get(rating.movie_id) or 0)
+        if (rating.rated_at or 0) >= (times.get(rating.movie_id) or 0)
     ]
     return ratings.put(connection, current)
 

@@ -37,7 +37,7 @@ class State:
     def model(self) -> Model:
         if self._model is None:
             raise UnavailableError(
-                "There is no model yet. Store ratings, then run `matinee train`."
+                "There is no model yet. Store ratings, then run `matinee train` on this home."
             )
         return self._model
 

@@ -18,8 +18,10 @@ def back_up(database: Database, path: Path) -> None:
     """Copy one moment of a live SQLite database. Its writers carry on meanwhile."""
     if not database.is_sqlite:
         raise DataError("`backup` copies a SQLite home. For PostgreSQL, use pg_dump.")
-    if path.resolve() in [Path(database.name + end).resolve() for end in ("", "-wal", "-shm")]:
+    if path.exists() and path.samefile(database.name):
         raise DataError(f"{path} is the live database. Name another file.")
+    if path.is_file() and path.stat().st_size and not _is_sqlite(path):
+        raise DataError(f"{path} exists and is not a backup. Name another file.")
     with replacing(path) as draft, database.reading() as connection:
         draft.touch(mode=0o600)
         connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
@@ -59,3 +61,8 @@ def copy_to_postgresql(source: Database, target: Database, progress: Progress) -
                 writing.execute(insert(table), rows)
         keys = func.pg_get_serial_sequence("users", "user_key")
         writing.execute(select(func.setval(keys, func.max(tables.users.c.user_key))))
+
+
+def _is_sqlite(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(15) == b"SQLite format 3"

@@ -161,10 +161,10 @@ def _url(settings: Settings) -> URL:
         raise SettingsError("MATINEE_DATABASE_URL is not a database URL.") from None
     if url.drivername == "postgres":  # As hosting services spell it.
         return url.set(drivername="postgresql")
-    if url.get_backend_name() == "postgresql":
+    if url.drivername in ("postgresql", "postgresql+psycopg", "postgresql+psycopg2"):
         return url
     in_memory = settings.database_url and url.database in (None, "", ":memory:")
-    if url.get_backend_name() != "sqlite" or in_memory:
+    if url.drivername not in ("sqlite", "sqlite+pysqlite") or in_memory:
         raise SettingsError(
             "MATINEE_DATABASE_URL must name a SQLite file or a PostgreSQL database."
         )

@@ -23,7 +23,7 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
         reference=dataset.reference,
         synthetic=dataset.synthetic,
     )
-    _save_movies(connection, dataset.movies)
+    save_movies(connection, dataset.movies)
     known = users.find(connection, [user.user_id for user in dataset.users])
     known_keys = [user.user_key for user in known.values()]
     in_order = sorted(dataset.users, key=lambda user: natural_order(user.user_id))
@@ -62,13 +62,11 @@ def load(connection: Connection) -> Dataset:
     )
 
 
-def _save_movies(connection: Connection, listed: list[Movie]) -> None:
+def save_movies(connection: Connection, listed: list[Movie]) -> None:
     """Add movies and name placeholders. What an operator set for a movie stays as it is."""
     stored = {movie.movie_id: movie for movie, _ in movies.every(connection)}
-    movies.put(
-        connection,
-        [m for m in listed if m.movie_id not in stored or stored[m.movie_id].is_placeholder],
-    )
+    changed = [m for m in listed if m.movie_id not in stored or stored[m.movie_id].is_placeholder]
+    movies.put(connection, changed, fields=("title", "year", "genres", "imdb_id"))
 
 
 def _count_by_movie(connection: Connection, user_keys: list[int]) -> Counter[int]:

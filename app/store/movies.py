@@ -35,7 +35,7 @@ def require(connection: Connection, movie_ids: Iterable[int]) -> None:
             raise unknown_movie(missing[0])
 
 
-def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str] = _FIELDS) -> None:
+def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str]) -> None:
     """Add movies, and replace these fields of those that are already stored."""
     if not changed:
         return

@@ -1,6 +1,5 @@
 """A classifier is a source of signals, which supplies the maths, and a final layer."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -19,8 +18,8 @@ class SignalSource(Protocol):
     def fold_in(self, history: History) -> Any:
         """Do the work that depends on the viewer alone. The result counts its `usable` ratings."""
 
-    def signals(self, queries: Sequence[tuple[Any, Indices]]) -> Floats:
-        """Shape (pairs, signals), for folded-in viewers and movies that they have not rated."""
+    def signals(self, viewer: Any, movies: Indices) -> Floats:
+        """Shape (movies, signals), for a folded-in viewer and movies that they have not rated."""
 
     def influence(self, viewer: Any, movie: int) -> Floats:
         """Estimate cheaply how hard each of the viewer's ratings pulls on this movie."""
@@ -31,6 +30,6 @@ class Classifier:
     source: SignalSource
     layer: Layer
 
-    def score(self, queries: Sequence[tuple[Any, Indices]]) -> Floats:
-        """Shape (2, pairs): like probabilities, then expected ratings, query after query."""
-        return self.layer(self.source.signals(queries))
+    def score(self, viewer: Any, movies: Indices) -> Floats:
+        """Shape (2, movies): a folded-in viewer's like probabilities, then expected ratings."""
+        return self.layer(self.source.signals(viewer, movies))

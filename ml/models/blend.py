@@ -1,7 +1,6 @@
 """The blend's signals: taste factors, neighbours, Naive Bayes, and how the viewer rates."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -87,22 +86,18 @@ class Blend:
         slots, evidence = self.neighbours.slots(history.movies), self.naive_bayes.fold_in(history)
         return Folded(len(history), history, taste, traits, slots, evidence)
 
-    def signals(self, queries: Sequence[tuple[Folded, Indices]]) -> Floats:
-        signals = [
-            _signals(
-                movies,
-                self.factors.vectors,
-                viewer.taste.weights,
-                viewer.traits,
-                self._records,
-                self.neighbours.signals_for(viewer.neighbour_slots, viewer.taste.surprises, movies),
-                self.naive_bayes.signals_for(viewer.evidence, movies),
-                _FIRST_TERMS,
-                _SECOND_TERMS,
-            )
-            for viewer, movies in queries
-        ]
-        return np.concatenate(signals)
+    def signals(self, viewer: Folded, movies: Indices) -> Floats:
+        return _signals(
+            movies,
+            self.factors.vectors,
+            viewer.taste.weights,
+            viewer.traits,
+            self._records,
+            self.neighbours.signals(viewer.neighbour_slots, viewer.taste.surprises, movies),
+            self.naive_bayes.signals(viewer.evidence, movies),
+            _FIRST_TERMS,
+            _SECOND_TERMS,
+        )
 
     def influence(self, viewer: Folded, movie: int) -> Floats:
         surprises, recency = (

@@ -34,7 +34,8 @@ def fit_layer(
     # Signals overlap a good deal, and gradient descent crawls unless they are decorrelated too.
     standardised = scaler.transform(training.signals)
     variances, axes = np.linalg.eigh(standardised.T @ standardised / len(standardised))
-    whitening = axes / np.sqrt(variances + WHITENING_FLOOR) / scaler.scale_[:, None]
+    floor = max(WHITENING_FLOOR, PENALTY / len(standardised))
+    whitening = axes / np.sqrt(variances + floor) / scaler.scale_[:, None]
     inputs, held_out = (
         (part.signals - scaler.mean_) @ whitening for part in (training, validation)
     )

@@ -4,7 +4,6 @@ A movie's samples are the users who rated it, its label is whether they liked it
 are their ratings of other movies. The posteriors are those of scikit-learn's MultinomialNB.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Literal, NamedTuple
 
@@ -163,10 +162,7 @@ class NaiveBayes:
         evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
         return self.class_prior[self.rated(movies)] + evidence
 
-    def signals(self, queries: Sequence[tuple[Folded, Indices]]) -> Floats:
-        return np.concatenate([self.signals_for(*query) for query in queries])
-
-    def signals_for(self, viewer: Folded, movies: Indices) -> Floats:
+    def signals(self, viewer: Folded, movies: Indices) -> Floats:
         evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
         return _signals(evidence, viewer.usable, self.like_rate, self.rated.of_movie, movies)
 

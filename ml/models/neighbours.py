@@ -47,7 +47,7 @@ class Neighbours:
                 units[kind] = step * TYPICAL_MASS / mass
         return cls(slots, closeness, units)
 
-    def signals_for(self, rated_slots: Indices, surprises: Floats, movies: Indices) -> Floats:
+    def signals(self, rated_slots: Indices, surprises: Floats, movies: Indices) -> Floats:
         """Shape (movies, 2 * kinds): each kind's weighted surprise, then the weight behind it."""
         return _signals(
             rated_slots, surprises, self.closeness, self.units, self.slots.of_movie, movies

@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,16 @@ FORMAT_VERSION = 1
 ROWS_PER_STEP = 200_000
 
 
+class Mark(NamedTuple):
+    format: int
+    encoding: str
+    synthetic: bool
+
+
 def write_dataset(dataset: Dataset, folder: Path) -> None:
     """Text is written exactly, formulas included: these files are for programs."""
-    (folder / EXPORT_MARK).write_text(json.dumps({"format": FORMAT_VERSION, "encoding": "utf_8"}))
+    mark = Mark(FORMAT_VERSION, "utf_8", dataset.synthetic)
+    (folder / EXPORT_MARK).write_text(json.dumps(mark._asdict()))
     movies = (
         (
             movie.movie_id,
@@ -40,14 +47,14 @@ def write_dataset(dataset: Dataset, folder: Path) -> None:
     _write(folder / "ratings.csv", ("userId", "movieId", "rating", "timestamp"), _ratings(dataset))
 
 
-def marked_encoding(mark: File) -> str:
+def read_mark(file: File) -> Mark:
     try:
-        described = json.loads(mark.content)
+        described = json.loads(file.content)
         if described["format"] > FORMAT_VERSION:
-            raise DataError(f"{mark.name} is from a newer release of Matinee. Upgrade to read it.")
-        return str(described["encoding"])
+            raise DataError(f"{file.name} is from a newer release of Matinee. Upgrade to read it.")
+        return Mark(**described)
     except (ValueError, KeyError, TypeError) as error:
-        raise DataError(f"{mark.name} is cut off or corrupt.") from error
+        raise DataError(f"{file.name} is cut off or corrupt.") from error
 
 
 def _ratings(dataset: Dataset) -> Iterator[tuple[Any, ...]]:

@@ -57,11 +57,16 @@ class Source:
     edition: str | None
 
     @property
-    def fingerprint(self) -> str:
-        if self.edition:
-            return self.edition
-        checksums = "".join(file.sha256 for file in (self.ratings, *self.companions.values()))
-        return hashlib.sha256(checksums.encode()).hexdigest()
+    def identity(self) -> str:
+        """Names the ratings, whichever catalogue and options they are read with."""
+        return self.edition or self.ratings.sha256
+
+    def fingerprint(self, scale: int = 5, encoding: str | None = None) -> str:
+        """Names one reading of the source, so that a corrected one counts as new."""
+        rest = " ".join(
+            [*(file.sha256 for file in self.companions.values()), f"{scale} {encoding}"]
+        )
+        return self.edition or f"{self.identity}+{hashlib.sha256(rest.encode()).hexdigest()[:16]}"
 
 
 def open_source(path: Path, movies: Path | None = None) -> Source:

@@ -6,7 +6,7 @@ from collections import Counter
 
 import numpy as np
 
-from ml.records import MAX_MOVIE_ID, Movie
+from ml.records import Movie
 from ml.sources.layout import Columns
 from ml.sources.ratings import MOVIE_HEADINGS
 from ml.sources.table import Table
@@ -85,8 +85,8 @@ def read_titles(table: Table, column: str) -> list[str]:
 
 def read_imdb_ids(table: Table) -> list[int | None]:
     """Read "tt0114709" and "114709" alike; anything else is no id."""
-    digits = table.text("imdb_id").str.extract(r"^(?:tt)?([0-9]+)(?:\.0)?$")[0].fillna("")
-    return [int(found) if found and int(found) <= MAX_MOVIE_ID else None for found in digits]
+    digits = table.text("imdb_id").str.extract(r"^(?:tt)?([0-9]{1,15})(?:\.0)?$")[0].fillna("")
+    return [int(found) if found else None for found in digits]
 
 
 def _genres(table: Table) -> list[tuple[str, ...]]:

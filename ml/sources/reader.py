@@ -6,7 +6,7 @@ from pathlib import Path
 from ml.dataset import Dataset
 from ml.errors import DataError
 from ml.records import Movie, User
-from ml.sources.export import marked_encoding
+from ml.sources.export import read_mark
 from ml.sources.files import Source, open_source
 from ml.sources.layout import Columns
 from ml.sources.movies import LINKS, MOVIES, U_ITEM, read_movies
@@ -35,8 +35,9 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
     if scale not in (5, 10):
         raise DataError(f"The scale must be 5 or 10, not {scale}.")
     companions = dict(source.companions)
-    if mark := companions.pop("mark", None):
-        encoding = encoding or marked_encoding(mark)
+    fingerprint = source.fingerprint(scale, encoding)
+    mark = read_mark(companions.pop("mark")) if "mark" in companions else None
+    encoding = encoding or (mark.encoding if mark else None)
     tables = {"ratings": Table(source.ratings, RATINGS, encoding, exact=bool(mark))}
     for role, file in companions.items():
         tables[role] = Table(file, _columns(role, file.name), encoding, exact=bool(mark))
@@ -62,6 +63,7 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
         "Repeated ratings merged, keeping the later": len(tables["ratings"]) - len(ratings),
         "Rated movies in no catalogue, given placeholder titles": len(unlisted_movies),
         "Listed users with no ratings": len(users) - len(ratings["user_id"].cat.categories),
+        "Ratings halved from a scale of 10": len(ratings) if scale == 10 else 0,
         "Ratings with no time": int(ratings["rated_at"].isna().sum()),
     }
     files = ", ".join(f"{Path(table.name).name} ({table.encoding})" for table in tables.values())
@@ -71,8 +73,9 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
         ratings,
         movies,
         users,
-        source.fingerprint,
+        fingerprint,
         reference=source.edition is not None,
+        synthetic=bool(mark and mark.synthetic),
         notes=tuple(notes),
     )
 

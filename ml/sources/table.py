@@ -19,6 +19,7 @@ from ml.sources.layout import DOUBLE_COLON, HEADER_SEARCH_LINES, Columns, find_l
 
 MAX_ROWS = 50_000_000
 MAX_LINE_BYTES = 65_536
+MAX_COLUMNS = 200
 
 
 class Table:
@@ -44,6 +45,8 @@ class Table:
         if not any(line.strip() for line in lines):
             raise DataError(f"{self.name} is empty.")
         self.layout = find_layout(self.name, lines, columns)
+        if self.layout.width > MAX_COLUMNS:
+            raise TooLargeError(f"{self.name} has more than {MAX_COLUMNS} columns, the limit.")
         self._frame = self._parse(columns)
         self._drop_empty_rows()
         self._check_row_widths()
@@ -165,8 +168,9 @@ class Table:
 
     def _parse_slowly(self) -> pd.DataFrame:
         """Read what pandas gave up on, so as to name the line at fault or prove there is none."""
-        rows = [[cell or None for cell in cells] for _, cells in self._checked_records()]
-        return pd.DataFrame(rows, dtype=object).reindex(columns=range(self.layout.width + 1))
+        width = self.layout.width
+        rows = [[cell or None for cell in cells[:width]] for _, cells in self._checked_records()]
+        return pd.DataFrame(rows, dtype=object).reindex(columns=range(width + 1))
 
     def _drop_empty_rows(self) -> None:
         frame = self._frame

@@ -1,10 +1,12 @@
 """Read a column of times, however they are written, as seconds since 1970."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from ml.arrays import Floats
-from ml.records import LATEST_TIME
+from ml.records import COMPACT_DATES, LATEST_TIME
 from ml.sources.table import Table
 
 _NUMBER = r"-?\d+([.,]\d*)?([eE]\+?\d+)?"
@@ -41,7 +43,7 @@ def _from_numbers(table: Table, column: str) -> Floats:
         table.refuse(values >= 0, column, f"was rounded by a spreadsheet. {_AS_ISO}")
     if _SPREADSHEET_DAYS[0] <= known.min() and known.max() <= _SPREADSHEET_DAYS[1]:
         table.refuse(values >= 0, column, f"could be seconds or a spreadsheet's days. {_AS_ISO}")
-    if known.min() >= 1970_01_01 and known.max() <= 2100_01_01:
+    if known.min() >= COMPACT_DATES[0] and known.max() <= COMPACT_DATES[1]:
         digits = table.text(column).str[:8]
         dates = pd.to_datetime(digits, format="%Y%m%d", errors="coerce", utc=True)
         if dates.notna().sum() == len(known):
@@ -55,6 +57,10 @@ def _from_numbers(table: Table, column: str) -> Floats:
 
 def _from_dates(table: Table, column: str) -> Floats:
     text = table.text(column)
+    if table.ends_mid_line and len(text) > 1:
+        last, lengths = text.iloc[-1], text.iloc[:-1].str.len()
+        if re.match(r"\d{4}-", last) and len(last) < lengths.min() == lengths.max():
+            table.fail(len(text) - 1, column, "is cut off, and the file with it")
     dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
     seconds = _seconds(dates)
     # Without a year, the parser would fill in today's.

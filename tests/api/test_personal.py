@@ -46,6 +46,8 @@ def test_importing_stores_the_matches_and_keeps_newer_ratings(owner):
     assert answer["unmatched"][0]["candidates"][0]["title"] == "Jaws (1975)"
     stored = owner.get("/users/ada/ratings").json()["items"]
     assert [(row["movie_id"], row["rating"]) for row in stored] == [(ALIEN, 5), (MATRIX, 4.5)]
+    undated = "Const,Name,Year,Rating\n" + f"tt{'1' * 5000},Alien,1979,1\n"
+    assert owner.post("/users/ada/ratings/import", content=undated).json()["kept"] == 1
     assert owner.post("/users/1/ratings/import", content=LETTERBOXD).status_code == 409
 
 

@@ -96,6 +96,8 @@ def test_limits(client):
     assert client.post("/predict/batch", json={"pairs": pairs}).status_code == 422
     history = {"ratings": inline(dict.fromkeys(range(20_001), 4)), "movie_id": 1}
     assert "at most 20000" in client.post("/predict", json=history).text
+    wide = {"ratings": [dict.fromkeys(map(str, range(1000)))]}
+    assert "1,000 fields" in client.post("/predict", json=wide).json()["detail"]
     for content in (b" " * 11_000_000, iter([b" " * 1_000_000] * 11)):
         response = client.post("/predict", content=content)
         assert (response.status_code, "limit" in response.json()["detail"]) == (413, True)

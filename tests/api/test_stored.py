@@ -51,6 +51,7 @@ def test_a_batch_is_all_or_nothing_and_lists_newest_first(owner):
         ({"movie_id": 424242}, 404),
         ({"user_id": 1}, 409),
         ({"rating": 6}, 422),
+        ({"rated_at": "20240131"}, 422),
     ]:
         response = owner.post("/ratings", json={"ratings": [*ratings, ratings[0] | spoiler]})
         assert response.status_code == status
@@ -76,12 +77,14 @@ def test_reference_users_are_read_only(owner):
 def test_a_new_movie_is_found_and_predicted_at_once_on_any_worker(client, owner):
     assert client.get("/movies/77").status_code == 404
     put = owner.put(
-        "/movies/77", json={"title": "Zyzzyva, The (2030)", "genres": ["Horror"]}
+        "/movies/77", json={"title": "Zyzzyva, The (2030)", "genres": ["horror"]}
     ).json()
     assert (put["year"], put["display_title"], put["rating_count"]) == (2030, "The Zyzzyva", 0)
     assert client.get("/movies", params={"q": "zyzz"}).json() == {"items": [put], "total": 1}
     answer = client.post("/predict", json={"user_id": 1, "movie_id": 77}).json()
     assert answer["basis"] == "new_movie"
+    assert "horror" not in client.get("/genres").json()["items"]
+    assert put in client.get("/movies", params={"genre": "Horror"}).json()["items"]
 
 
 def test_movies_are_filtered_by_genre_and_year(client):

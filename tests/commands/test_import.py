@@ -1,3 +1,4 @@
+import shutil
 from contextlib import closing
 
 import pytest
@@ -59,6 +60,21 @@ def test_shared_users_need_merge_which_keeps_newer_ratings(load, tmp_path):
     ]
 
 
+def test_a_source_can_be_read_again_with_corrected_options(load, tmp_path):
+    assert "halved" in load("a,1,4,100\n", "--scale", 10).out
+    assert "--encoding utf-8 --home" in load("a,1,4,100\n", "--encoding", "utf-8", status=1).err
+    load("a,1,4,100\n", "--merge")
+    assert stored(tmp_path) == [("a", 1, 4)]
+
+
+def test_an_edition_that_came_without_titles_gets_them_later(matinee, movielens, tmp_path):
+    matinee("import", shutil.copy(movielens / "ml-100k" / "u.data", tmp_path), home=tmp_path)
+    query(tmp_path, "UPDATE movies SET available = false WHERE movie_id = 1")
+    matinee("import", movielens / "ml-100k", home=tmp_path)
+    first = query(tmp_path, "SELECT title, available FROM movies WHERE movie_id = 1")
+    assert first == [("Toy Story (1995)", False)]
+
+
 def test_a_bad_line_imports_nothing(load, tmp_path):
     load("a,1,5,100\n")
     assert "mine.csv, line 3" in load("b,1,4,100\nb,2", status=1).err
@@ -105,6 +121,7 @@ def test_an_export_imports_into_another_home_and_overwrites_nothing(matinee, hom
     assert "in use" in matinee("export", tmp_path / "out", home=home, status=1).err
     matinee("import", tmp_path / "out", home=tmp_path / "other")
     assert stored(tmp_path / "other") == stored(home)
+    assert query(tmp_path / "other", "SELECT synthetic FROM sources") == [(True,)]
     assert query(tmp_path / "other", "SELECT * FROM movies") == query(home, "SELECT * FROM movies")
 
 

@@ -48,6 +48,7 @@ def test_a_backup_of_a_live_home_restores_whole(matinee, home, owner, tmp_path):
     owner.put(f"/users/ada/ratings/{ALIEN}", json={"rating": 1})
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
     assert "live database" in matinee("backup", home / "matinee.db", home=home, status=1).err
+    assert "not a backup" in matinee("backup", home / "api-key", home=home, status=1).err
     assert "exists" in matinee("restore", backup, home=home, status=1).err
 
     matinee("restore", backup, home=restored)

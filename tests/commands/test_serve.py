@@ -20,6 +20,7 @@ def test_offline_it_starts_on_the_sample_and_its_printed_commands_work(tmp_path)
         )
         assert server.connect(key.strip()).post("/users").status_code == 201
         assert key.strip() not in server.log
+        assert key in succeed("key", "--home", tmp_path / "my home")
         server.process.terminate()
         assert server.process.wait(20) == 0
 

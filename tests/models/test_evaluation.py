@@ -65,7 +65,10 @@ def test_the_smallest_data_trains_with_no_nan_and_says_that_it_had_no_times(movi
     json.dumps(model.report, allow_nan=False)
     assert model.report["protocol"]["split"] == "random"
     for name in model.classifiers:
-        assert 0.02 < model.predict({rows[0][1]: 5}, rows[1][1], name).probability < 0.98
+        for history in ({}, {rows[0][1]: 5}):  # The ratings are noise, so nothing can be sure.
+            prediction = model.predict(history, rows[1][1], name)
+            assert 0.1 < prediction.probability < 0.9
+            assert 1.5 < prediction.expected_rating < 4.5
 
 
 @pytest.mark.parametrize(("users", "stars"), [(3, [1, 5]), (30, [5, 4])])

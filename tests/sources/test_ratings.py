@@ -83,6 +83,8 @@ REFUSED = {
     "day or month": (timed("01/02/2024", "03/04/2024"), "timestamp .* does not tell day from m"),
     "rounded times": (timed("1.71E+09", "1.71E+09"), "rounded by a spreadsheet"),
     "spreadsheet days": (timed(45322, 45323), "spreadsheet's days"),
+    "cut inside a date": (timed("2024-01-31", "2024-02-1").rstrip(), "line 3: .* is cut off"),
+    "too many columns": (HEADER.strip() + ",x" * 200 + "\n", "more than 200 columns"),
     "not a time": (timed("2024-01-31", "yesterday"), "line 3: timestamp 'yesterday' is not a t"),
 }
 
