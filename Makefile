@@ -16,9 +16,13 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-# make bench DATA=path/to/ml-1m
-bench: .venv/installed-dev
-	$(BIN)/python -m benchmarks.speed "$(or $(DATA),data/ml-1m)"
+# make bench DATA=path/to/ml-1m. Needs wrk, GNU time and a C++ compiler.
+BENCH_DATA = "$(or $(DATA),data/ml-1m)"
+bench: .venv/installed-bench .venv-mlserver/installed
+	$(BIN)/python -m benchmarks.accuracy $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.ranking $(BENCH_DATA)
+	MLSERVER=.venv-mlserver/bin/mlserver $(BIN)/python -m benchmarks.speed $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.scale
 
 # Pin the newest versions that pyproject.toml allows. Needs uv.
 PIN := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate
@@ -36,4 +40,15 @@ pins:
 
 .venv/installed-dev: .venv/installed requirements-dev.txt
 	@$(INSTALL) -r requirements-dev.txt
+	@touch $@
+
+.venv/installed-bench: .venv/installed-dev
+	@$(INSTALL) 'pip>=25.1'
+	@$(INSTALL) --group bench --constraint requirements.txt
+	@touch $@
+
+# MLServer pins an older FastAPI, so it has an environment of its own.
+.venv-mlserver/installed:
+	@$(PYTHON) -m venv .venv-mlserver
+	@.venv-mlserver/bin/pip install --quiet mlserver==1.7.1 mlserver-sklearn==1.7.1
 	@touch $@

@@ -1,6 +1,7 @@
 """Build the web application."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -31,6 +32,8 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         runtime.service.follow_active_model()
         if trained := runtime.service.state().trained:
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
+        # Or the many objects of each batch would set the collector walking the caches.
+        gc.set_threshold(50_000)
         upkeep = asyncio.create_task(keep_up(runtime.service))
         with one_blas_thread():
             yield {"runtime": runtime}

@@ -15,7 +15,7 @@ import httpx2
 
 KEY = "benchmark"
 SECONDS = 8
-WARM_UP_SECONDS = 3
+WARM_UP_SECONDS = 10
 
 
 class Request(NamedTuple):
@@ -29,15 +29,23 @@ class Rate(NamedTuple):
     p99_ms: float
 
 
+class Served(NamedTuple):
+    client: httpx2.Client
+    pid: int
+    start_seconds: float
+
+    def peak_megabytes(self) -> float:
+        status = Path(f"/proc/{self.pid}/status").read_text()
+        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return int(listener.getsockname()[1])
 
 
 @contextmanager
-def server(
-    *command: object, ready: str = "/ready", **environment: object
-) -> Iterator[httpx2.Client]:
+def server(*command: object, ready: str = "/ready", **environment: object) -> Iterator[Served]:
     """Run a server until the block ends. "{port}" in its command or environment is filled in."""
     port = str(free_port())
     arguments = [str(word).replace("{port}", port) for word in command]
@@ -50,6 +58,7 @@ def server(
     )
     with tempfile.TemporaryFile() as log, client:
         env = os.environ | {"MATINEE_API_KEY": KEY} | settings
+        started = time.perf_counter()
         process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env)
         try:
             while not _answers(client, ready):
@@ -57,22 +66,32 @@ def server(
                     log.seek(0)
                     raise SystemExit(f"{arguments[0]} did not start:\n{log.read().decode()}")
                 time.sleep(0.02)
-            yield client
+            yield Served(client, process.pid, time.perf_counter() - started)
         finally:
             process.terminate()
             process.wait()
 
 
-def rate(client: httpx2.Client, requests: Sequence[Request]) -> Rate:
-    """Replay the requests over 16 connections, after a warm-up. Any failure stops the benchmark."""
+def rate(client: httpx2.Client, requests: Sequence[Request], *, once: bool = False) -> Rate:
+    """Replay the requests over 16 connections: round and round after a warm-up, or just `once`."""
     with tempfile.NamedTemporaryFile("w") as file:
         for method, path, body in requests:
             file.write(f"{method}\t{path}\t{'' if body is None else json.dumps(body)}\n")
         file.flush()
         script = Path(__file__).with_name("replay.lua")
-        for seconds in (WARM_UP_SECONDS, SECONDS):
-            wrk = ["wrk", "-t1", "-c16", f"-d{seconds}s", "-s", str(script), str(client.base_url)]
-            output = subprocess.check_output([*wrk, "--", file.name, KEY], text=True)
+        for seconds in (3,) if once else (WARM_UP_SECONDS, SECONDS):
+            wrk = [
+                "wrk",
+                "-t1",
+                "-c16",
+                "--timeout",
+                "60s",
+                f"-d{seconds}s",
+                "-s",
+                str(script),
+                str(client.base_url),
+            ]
+            output = subprocess.check_output([*wrk, "--", file.name, KEY, "once" * once], text=True)
     per_second, p99_ms, failures = map(float, output.splitlines()[-1].split())
     if failures:
         raise SystemExit(f"{failures:.0f} requests to {requests[0].path} failed.")

@@ -1,6 +1,5 @@
 """Timing, and tables in Markdown."""
 
-import os
 import subprocess
 import sys
 import time
@@ -15,6 +14,9 @@ class Cost(NamedTuple):
     seconds: float
     peak_megabytes: float
 
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_megabytes:,.0f} MB"
+
 
 def best_of(repeats: int, work: Callable[[], object]) -> float:
     """Seconds of the quickest run, the one that the machine disturbed least."""
@@ -28,15 +30,13 @@ def best_of(repeats: int, work: Callable[[], object]) -> float:
 
 
 def run(*command: object) -> Cost:
-    """Measure a whole process, from outside."""
+    """Measure a whole process. GNU time starts it, or it would inherit this one's peak memory."""
+    arguments = ["/usr/bin/time", "--format", "%M", *map(str, command)]
     started = time.perf_counter()
-    arguments = [str(word) for word in command]
-    process = subprocess.Popen(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    errors = process.stderr.read() if process.stderr else b""
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(arguments)} failed:\n{errors.decode()}")
-    return Cost(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    result = subprocess.run(arguments, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+    if result.returncode:
+        raise SystemExit(f"{' '.join(arguments)} failed:\n{result.stderr}")
+    return Cost(time.perf_counter() - started, int(result.stderr.splitlines()[-1]) / 1024)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

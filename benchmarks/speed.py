@@ -1,5 +1,6 @@
 """Time Matinee beside its peers: python -m benchmarks.speed path/to/ml-1m"""
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -8,60 +9,70 @@ from pathlib import Path
 import numpy as np
 
 import ml
-from benchmarks.load import Request, rate, server
+from benchmarks import features, serving, splits
+from benchmarks.load import server
 from benchmarks.measuring import MATINEE, best_of, print_table, run
-from benchmarks.peers import textbook
+from benchmarks.peers import predictors, textbook
 from ml.matrix import RatingMatrix
 from ml.models.naive_bayes import NaiveBayes, Settings
+from ml.models.slots import MIN_RATERS
 
 
-def offline(folder: Path, home: Path) -> Iterator[tuple[str, float, str, float, str]]:
-    def row(work: str, ours: float, peer: str, theirs: float) -> tuple[str, float, str, float, str]:
-        return work, ours, peer, theirs, f"{theirs / ours:.1f}x"
+def offline(
+    folder: Path, home: Path, dataset: ml.Dataset, ratings: RatingMatrix
+) -> Iterator[list[str]]:
+    def row(work: str, ours: float, peer: str, theirs: float) -> list[str]:
+        return [work, f"{ours:.2f} s", peer, f"{theirs:.1f} s", f"{theirs / ours:.1f}x"]
 
     file = folder / "ratings.dat"
     yield row(
-        "parse ml-1m",
+        "read ml-1m's three files",
         best_of(3, lambda: ml.read_dataset(folder)),
-        'pandas.read_csv(sep="::")',
+        '`pandas.read_csv(sep="::")` on the ratings',
         best_of(3, lambda: textbook.read_ratings(file)),
     )
     yield row(
-        "matinee import",
-        run(MATINEE, "import", folder, "--home", home).seconds,
-        "that and to_sql",
-        run(sys.executable, textbook.__file__, file, home / "peer.db").seconds,
+        "`matinee import`",
+        min(run(MATINEE, "import", folder, "--home", home / part) for part in "ab.").seconds,
+        "that and `to_sql`, as a process",
+        min(
+            run(sys.executable, textbook.__file__, file, home / f"{part}.sql") for part in "abc"
+        ).seconds,
     )
-    ratings = RatingMatrix.of(ml.read_dataset(folder), like_above=3)
     stars = ratings.sparse(ratings.stars).toarray()
-    movies = np.flatnonzero(ratings.movie_counts >= 5).tolist()
+    movies = np.flatnonzero(ratings.movie_counts >= MIN_RATERS).tolist()
     yield row(
         "Naive Bayes for every movie",
         best_of(3, lambda: NaiveBayes.fit(ratings, Settings("stars", 1, True))),
         "scikit-learn in a loop",
         best_of(1, lambda: [textbook.fit_one_movie(stars, movie) for movie in movies]),
     )
+    trained = run(MATINEE, "train", "--home", home)
+    myfm = predictors.myfm_ordered_probit(splits.random_ratings(dataset)).fit_seconds
+    yield row(
+        f"all of `matinee train`, in {trained.peak_megabytes:,.0f} MB",
+        trained.seconds,
+        "one myFM fit",
+        myfm,
+    )
+    with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:
+        yield ["restart to the first answer", f"{served.start_seconds:.2f} s", "", "", ""]
+    yield ["`matinee --help`", f"{run(MATINEE, '--help').seconds:.2f} s", "", "", ""]
 
 
 def main(folder: Path, home: Path) -> None:
-    print_table(["work", "seconds", "peer", "seconds", "faster"], offline(folder, home))
-    dataset, rng = ml.read_dataset(folder), np.random.default_rng(0)
-    users = rng.integers(1, len(dataset.users) + 1, 100_000).tolist()
-    movies = rng.choice([movie.movie_id for movie in dataset.movies], len(users)).tolist()
-    requests = [
-        Request("POST", "/predict", {"user_id": user, "movie_id": movie})
-        for user, movie in zip(users, movies, strict=True)
-    ]
-    uvicorn = [sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}"]
-    with server(*uvicorn, "benchmarks.peers.empty_service:app", ready="/docs") as client:
-        empty = rate(client, requests)
-    with server(MATINEE, "serve", "--home", home, "--port", "{port}") as client:
-        ours = rate(client, requests)
+    dataset = ml.read_dataset(folder)
+    ratings = RatingMatrix.of(dataset, like_above=3)
     print_table(
-        ["POST /predict", "per second", "p99 ms"], [["empty route", *empty], ["Matinee", *ours]]
+        ["work", "Matinee", "peer", "its time", "faster"], offline(folder, home, dataset, ratings)
     )
+    print_table(
+        serving.HEADER, serving.rows(ratings, shutil.copytree(home, home.with_name("served")))
+    )
+    for header, rows in features.tables(dataset, home):
+        print_table(header, rows)
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(sys.argv[1]), Path(scratch))
+        main(Path(sys.argv[1]), Path(scratch) / "home")

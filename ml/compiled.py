@@ -22,6 +22,7 @@ Vector = Annotated[NDArray[Any], _array(numba.float64, 1)]
 Matrix = Annotated[NDArray[Any], _array(numba.float64, 2)]
 Matrix32 = Annotated[NDArray[Any], _array(numba.float32, 2)]
 Cube16 = Annotated[NDArray[Any], _array(numba.int16, 3)]
+Real = Annotated[float, numba.float64]
 Integer = Annotated[int, numba.intp]
 
 

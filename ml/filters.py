@@ -18,6 +18,10 @@ class Filters:
     among: Collection[int] | None = None
     exclude: Collection[int] = ()  # Ids that the catalogue lacks are passed over.
 
+    def __bool__(self) -> bool:
+        limits = (self.year_from, self.year_to, self.among)
+        return bool(self.genres or self.exclude) or any(limit is not None for limit in limits)
+
     def mask(self, catalogue: Catalogue) -> Mask:
         """Mark the movies that pass. One with no year fails any filter on years."""
         passes = np.full(len(catalogue), not self.genres)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 DEFAULT_CLASSIFIER = "blend"
+REMEMBERED = 50
 
 Basis = Literal["history", "population", "new_movie"]
 
@@ -86,7 +87,9 @@ class Model:
     def predict(
         self, ratings: Ratings | Viewer, movie_id: int, model: str = DEFAULT_CLASSIFIER
     ) -> Prediction:
-        return self.predict_many([(self.viewer(ratings), movie_id)], model)[0]
+        viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
+        left_out = None if viewer.rating_of(movie) is None else movie
+        return self._predict(self.classifier(model), viewer, left_out, [movie])[0]
 
     def predict_many(
         self, pairs: Sequence[tuple[Viewer, int]], model: str = DEFAULT_CLASSIFIER
@@ -187,15 +190,15 @@ class Model:
         if not group or limit < 1 or offset < 0:
             raise DataError("Give at least one viewer, a limit from 1 and an offset from 0.")
         viewers = [self.viewer(ratings) for ratings in group]
-        allowed = self.catalogue.available & (filters or Filters()).mask(self.catalogue)
-        ranked = rank(
-            self.classifier(model),
-            self.next_watch,
-            viewers,
-            allowed,
-            offset + limit,
-            min_probability,
-        )
+        classifier, count, filters = self.classifier(model), offset + limit, filters or Filters()
+        # Most requests are for the same plain first page, so a viewer remembers it.
+        is_plain = len(viewers) == 1 and count <= REMEMBERED and not (filters or min_probability)
+        question, ranked = viewers[0].last_ranking
+        if not (is_plain and question == (classifier, count)):
+            allowed = self.catalogue.available & filters.mask(self.catalogue)
+            ranked = rank(classifier, self.next_watch, viewers, allowed, count, min_probability)
+            if is_plain:
+                viewers[0].last_ranking = (classifier, count), ranked
         rows = zip(*(column.T[offset:].tolist() for column in ranked), strict=True)
         return [
             Recommendation(self.catalogue.movies[movie], min(chances), min(stars), chances)

@@ -13,7 +13,7 @@ from ml.viewer import Viewer
 
 # A movie's score is interest x probability ** caution. A group has more people to disappoint.
 CAUTION, GROUP_CAUTION = 1.5, 4.0
-FIRST_BATCH = 48
+FIRST_BATCH = 32
 
 
 class Recommendation(NamedTuple):
@@ -60,7 +60,7 @@ def rank(
     predicted = np.empty((len(viewers), 2, 0))
     best, done = np.empty(0, dtype=int), 0
     while done < len(candidates):
-        batch = candidates[done : done + max(FIRST_BATCH, done)]
+        batch = candidates[done : done + (done // 2 or FIRST_BATCH)]
         scored = np.array([classifier.score(viewer, batch) for viewer in folded])
         predicted = np.concatenate([predicted, scored], axis=2)
         done += len(batch)

@@ -62,6 +62,8 @@ def user_id_problem(user_id: str) -> str | None:
     """Say why this text cannot be a user id, or return None if it can."""
     if not 1 <= len(user_id) <= MAX_USER_ID_LENGTH:
         return f"must have 1 to {MAX_USER_ID_LENGTH} characters"
+    if user_id.isalnum():
+        return None
     if _UNFIT_FOR_URL_PATH.search(user_id):
         return "cannot stand in a URL path: use no slash or control character, and not only dots"
     if user_id != user_id.strip():

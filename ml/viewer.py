@@ -1,5 +1,6 @@
 """A history, together with what the models have worked out from it."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Mapping
 from typing import Any, Protocol
 
@@ -21,12 +22,14 @@ class FoldsIn(Protocol):
 class Viewer:
     """Keep one to ask many questions about the same history: each model folds it in only once."""
 
-    __slots__ = ("_folded", "history")
+    __slots__ = ("_folded", "_movies", "history", "last_ranking")
 
     def __init__(self, history: History) -> None:
         """`history` is sorted by movie index."""
         self.history = history
+        self._movies = history.movies.data  # Far quicker than NumPy for one value at a time.
         self._folded: dict[FoldsIn, Any] = {}
+        self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
     @classmethod
     def of(cls, ratings: Ratings, catalogue: Catalogue) -> "Viewer":
@@ -49,8 +52,8 @@ class Viewer:
         return self._folded[model]
 
     def rating_of(self, movie_index: int) -> float | None:
-        movies = self.history.movies
-        at = movies.searchsorted(movie_index)
+        movies = self._movies
+        at = bisect_left(movies, movie_index)
         rated = at < len(movies) and movies[at] == movie_index
         return float(self.history.stars[at]) if rated else None
 

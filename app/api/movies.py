@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
 
 from app.api.fields import MAX_PAGE, Body, Items, Limit, MovieIdInPath, Offset, Page, Text, Year
 from app.api.responses import READS, WRITES, json_response
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.serving.movies import describe, find
 from app.store import movies
 from ml.filters import Filters

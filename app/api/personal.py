@@ -9,7 +9,7 @@ from app.api.fields import UserIdInPath
 from app.api.movies import MovieOut
 from app.api.ratings import as_time
 from app.api.responses import READS, WRITES, extended
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.serving import personal
 from app.serving.movies import describe
 from app.serving.state import State
@@ -91,7 +91,7 @@ async def _match(call: Call) -> tuple[State, Matches]:
         raise DataError("Send the file itself as the body, not a form: curl --data-binary @FILE")
     file = File("The upload", await call.body())
     state = await call.run.read(call.service.state)
-    return state, await call.run.compute(lambda: personal.match_export(state, file))
+    return state, await call.run.crunch(lambda: personal.match_export(state, file))
 
 
 def _leftovers(state: State, matches: Matches) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId
 from app.api.responses import READS, json_response
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.api.viewers import ViewerIn, resolve
 from app.serving.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
 from app.settings import ModelName
@@ -109,4 +109,4 @@ async def predict_batch(body: BatchIn, call: Call) -> Response:
         answers = predict_pairs(call.service, call.access, pairs, name, body.threshold)
         return json_response({"predictions": answers})
 
-    return await call.run.compute(answer)
+    return await call.run.crunch(answer)

@@ -20,7 +20,7 @@ from app.api.fields import (
     UserIdInPath,
 )
 from app.api.responses import READS, WRITES
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.api.viewers import RatingIn, as_row
 from app.store import ratings, users
 from app.store.tables import Record

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from fastapi import Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from app.api.fields import (
     MAX_HISTORY,
@@ -18,8 +19,8 @@ from app.api.fields import (
 )
 from app.api.movies import MovieOut
 from app.api.predictions import Reason
-from app.api.responses import READS, json_response
-from app.api.runtime import Call, guarded_router
+from app.api.responses import READS, extended, json_response
+from app.api.routing import Call, guarded_router
 from app.api.viewers import ViewerIn, resolve
 from app.serving.recommendations import recommend
 from app.settings import ModelName
@@ -96,11 +97,26 @@ class RecommendationsOut(Items[RecommendationOut]):
     model_version: str
 
 
-@router.get("/users/{user_id}/recommendations", response_model=RecommendationsOut, **READS)
-async def recommend_to_user(
-    user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Call
-) -> Response:
+_QUERY = Choices.model_json_schema()["properties"]
+_PARAMETERS = [{"name": name, "in": "query", "schema": schema} for name, schema in _QUERY.items()]
+_REPEATABLE = ("genre", "among", "exclude")
+
+
+@router.get(
+    "/users/{user_id}/recommendations",
+    response_model=RecommendationsOut,
+    **extended(READS, openapi_extra={"parameters": _PARAMETERS}),
+)
+async def recommend_to_user(user_id: UserIdInPath, call: Call) -> Response:
     """Movies that the user is likely both to watch and to like. Rated ones never come back."""
+    # FastAPI would take as long to read ten query parameters as the ranking takes.
+    query = call.query_params
+    given = {name: query.getlist(name) if name in _REPEATABLE else query[name] for name in query}
+    try:
+        choices = Choices.model_validate(given)
+    except ValidationError as error:
+        problems = [problem | {"loc": ("query", *problem["loc"])} for problem in error.errors()]
+        raise RequestValidationError(problems) from None
     return await _answer(call, [ViewerIn(user_id=user_id)], choices)
 
 

@@ -1,25 +1,20 @@
 """What the routes of one worker share, and on which thread each kind of work runs."""
 
 import asyncio
-import json
 import secrets
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
-from fastapi.routing import APIRoute
 from sqlalchemy import Connection
 
 from app.access import Access, api_key
-from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.serving.service import Service
 from app.store import sources
 
 T = TypeVar("T")
 
 READING_THREADS = 8
-MAX_FIELDS = 50
 
 
 class Runtime:
@@ -32,11 +27,13 @@ class Runtime:
         self._public = started_public if public is None else public
         # Apart, so that neither waiting writes nor long batches hold up the quick reads.
         self._reading = ThreadPoolExecutor(READING_THREADS, "read")
-        self._computing = ThreadPoolExecutor(2, "compute")
+        # One thread each: two that compute at once mostly fight over the interpreter lock.
+        self._computing = ThreadPoolExecutor(1, "compute")
+        self._crunching = ThreadPoolExecutor(1, "crunch")
         self._writing = ThreadPoolExecutor(1, "write")
 
     def close(self) -> None:
-        for threads in (self._reading, self._computing, self._writing):
+        for threads in (self._reading, self._computing, self._crunching, self._writing):
             threads.shutdown()
         self.service.database.close()
 
@@ -55,6 +52,10 @@ class Runtime:
         """Run work that can take more than a few milliseconds."""
         return await asyncio.wrap_future(self._computing.submit(work))
 
+    async def crunch(self, work: Callable[[], T]) -> T:
+        """Run work that can take seconds."""
+        return await asyncio.wrap_future(self._crunching.submit(work))
+
     async def query(self, work: Callable[[Connection], T]) -> T:
         def run() -> T:
             with self.service.database.reading() as connection:
@@ -70,52 +71,3 @@ class Runtime:
                 return work(connection)
 
         return await asyncio.wrap_future(self._writing.submit(run))
-
-
-class Call(Request):
-    """A request that has passed its route's access rule, with the worker that serves it."""
-
-    def __init__(self, request: Request) -> None:
-        super().__init__(request.scope, request.receive)
-        self.run: Runtime = request.scope["state"]["runtime"]
-        self.service = self.run.service
-        self.access = self.run.access(request.headers.get("authorization", ""))
-
-    async def json(self) -> Any:
-        return _DECODER.decode((await self.body()).decode("utf-8-sig"))
-
-
-def _not_too_wide(fields: dict[str, Any]) -> dict[str, Any]:
-    """Validation would build an error for each unknown field, at great cost."""
-    if len(fields) > MAX_FIELDS:
-        raise HTTPException(422, f"An object has {len(fields):,} fields; none takes that many.")
-    return fields
-
-
-_DECODER = json.JSONDecoder(object_hook=_not_too_wide)
-
-
-class GuardedRoute(APIRoute):
-    """Enforces the access rule that a route declares, before its body is even read.
-
-    A route that declares nothing needs the key. A FastAPI dependency would do this too, but costs
-    as much as a prediction.
-    """
-
-    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        security = (self.openapi_extra or {}).get("security")
-
-        async def guarded(request: Request) -> Response:
-            call = Call(request)
-            if security == KEY_UNLESS_PUBLIC:
-                call.access.require_reader()
-            elif security != NO_KEY:
-                call.access.require_key()
-            return await handle(call)
-
-        return guarded
-
-
-def guarded_router(tag: str) -> APIRouter:
-    return APIRouter(tags=[tag], route_class=GuardedRoute)

@@ -6,7 +6,7 @@ from fastapi import Response
 
 from app.api import monitoring
 from app.api.responses import OPEN, READS, extended, json_response
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.settings import ModelName
 from ml.evaluation.view import view
 

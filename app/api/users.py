@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from app.api.fields import Body, Limit, Offset, Page, Text, UserId, UserIdInPath
 from app.api.responses import READS, WRITES
-from app.api.runtime import Call, guarded_router
+from app.api.routing import Call, guarded_router
 from app.store import users
 from ml.records import OCCUPATIONS, User
 
@@ -73,4 +73,4 @@ async def get_user(user_id: UserIdInPath, call: Call) -> Any:
 async def delete_user(user_id: UserIdInPath, call: Call) -> None:
     """Deletes the user's ratings too."""
     await call.run.write(lambda connection: users.remove(connection, user_id))
-    await call.run.compute(call.service.database.erase_deleted_rows)
+    await call.run.crunch(call.service.database.erase_deleted_rows)

@@ -7,7 +7,7 @@ from pydantic import Field, model_validator, with_config
 from typing_extensions import TypedDict
 
 from app.api.fields import EXACT, MAX_HISTORY, Body, MovieId, Stars, Time, UserId
-from app.api.runtime import Call
+from app.api.routing import Call
 from app.serving.state import State
 from ml.viewer import Viewer
 

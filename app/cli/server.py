@@ -1,7 +1,6 @@
 """Get a home ready, then run uvicorn on it."""
 
 import copy
-import gc
 import os
 import signal
 import socket
@@ -54,7 +53,6 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
         timeout_worker_healthcheck=60,  # A busy worker is not a dead one.
         timeout_graceful_shutdown=8,  # `docker stop` waits ten seconds.
     )
-    gc.freeze()  # The collector need not walk the libraries again for each large request.
     listener.listen(config.backlog)
     say(_welcome(service, listener.getsockname()[1]))
     if settings.workers > 1:

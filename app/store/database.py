@@ -1,8 +1,9 @@
 """Connections to SQLite or PostgreSQL, and all that differs between the two."""
 
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -27,6 +28,7 @@ class Database:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         self.holds_deleted_rows = False
+        self._readers: dict[int, Any] = {}
         self.engine = create_engine(
             url,
             # `snapshot` and `writing` begin their own transactions; a lone read needs none.
@@ -63,6 +65,8 @@ class Database:
         return database
 
     def close(self) -> None:
+        while self._readers:
+            self._readers.popitem()[1].close()
         self.engine.dispose()
 
     @contextmanager
@@ -79,16 +83,23 @@ class Database:
     def fetch(self, sql: str, values: Sequence[Any]) -> list[Any]:
         """Run a query straight on the driver. "?*" in it stands for the list of values."""
         marks = ", ".join(["?" if self.is_sqlite else "%s"] * len(values)) or "NULL"
+        sql = sql.replace("?*", marks)
         try:
-            connection = self.engine.raw_connection()
-            try:
+            if self.is_sqlite:
+                return self._reader().execute(sql, values).fetchall()
+            with closing(self.engine.raw_connection()) as connection:
                 cursor = connection.cursor()
-                cursor.execute(sql.replace("?*", marks), values)
+                cursor.execute(sql, values)
                 return list(cursor.fetchall())
-            finally:
-                connection.close()
         except self.engine.dialect.loaded_dbapi.Error as error:
             raise unavailable(error) from error
+
+    def _reader(self) -> sqlite3.Connection:
+        """A connection that this thread keeps: a trip to the pool costs more than a lookup."""
+        thread = threading.get_ident()
+        if thread not in self._readers:
+            self._readers[thread] = self.engine.raw_connection()
+        return self._readers[thread].driver_connection
 
     @contextmanager
     def snapshot(self) -> Iterator[Connection]:

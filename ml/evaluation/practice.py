@@ -40,8 +40,8 @@ def practice(
     shuffled_places = places_in_order(ratings, rng.permutation(len(ratings)))
     held_out = latest(ratings, np.where(at_random, shuffled_places, places))
     held_out &= (takes_part & ~is_newcomer)[ratings.users]
-    earlier = ratings[~held_out]
-    known = earlier[~is_newcomer[earlier.users] & ~is_new_movie[earlier.movies]]
+    earlier = ratings[~held_out & takes_part[ratings.users]]
+    known = ratings[~held_out & ~is_newcomer[ratings.users] & ~is_new_movie[ratings.movies]]
     training, validation = (
         [
             *questions(earlier, ratings[held_out & part[ratings.users]]),

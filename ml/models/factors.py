@@ -9,7 +9,7 @@ import numpy as np
 
 from ml.arrays import Floats, Indices, Mask
 from ml.catalogue import Catalogue
-from ml.compiled import Integers, Matrix, Vector, compiled
+from ml.compiled import Integers, Matrix, Matrix32, Real, Vector, compiled
 from ml.history import History
 from ml.models.content import Content
 
@@ -18,13 +18,22 @@ from ml.models.content import Content
 HABITS = np.array([1, 3, 4])
 
 
-def liking(stars: Floats, like_above: float) -> Floats:
+@compiled
+def liking(stars: Vector, like_above: Real) -> Vector:
     """What the factors predict: stars, with one more between a dislike and a like."""
-    return stars + (stars > like_above)
+    likings = stars.copy()
+    for at in range(len(stars)):
+        likings[at] += stars[at] > like_above
+    return likings
 
 
-def habits(stars: Floats) -> Floats:
-    return np.ceil(stars)[:, None] == HABITS
+@compiled
+def habits(stars: Vector) -> Matrix:
+    shown = np.empty((len(stars), len(HABITS)), dtype=np.bool_)
+    for at in range(len(stars)):
+        for habit in range(len(HABITS)):
+            shown[at, habit] = math.ceil(stars[at]) == HABITS[habit]
+    return shown
 
 
 class Taste(NamedTuple):
@@ -96,9 +105,7 @@ class Factors:
 
     def targets(self, stars: Floats) -> Floats:
         """Shape (ratings, 1 + habits): the centred liking, and the habits that it leaves over."""
-        centred = (liking(stars, self.like_above) - self.mean_liking)[:, None]
-        slopes, intercepts = self.habit_lines
-        return np.concatenate([centred, habits(stars) - centred * slopes - intercepts], axis=1)
+        return _targets(stars, self.like_above, self.mean_liking, self.habit_lines)
 
     def fold_in(self, history: History) -> Taste:
         """Bayesian linear regression of the ratings on their movies' vectors."""
@@ -119,13 +126,26 @@ class Factors:
 
 
 @compiled
+def _targets(stars: Vector, like_above: Real, mean_liking: Real, habit_lines: Matrix) -> Matrix:
+    likings, shown = liking(stars, like_above), habits(stars)
+    targets = np.empty((len(stars), 1 + len(HABITS)))
+    for at in range(len(stars)):
+        centred = targets[at, 0] = likings[at] - mean_liking
+        for habit in range(len(HABITS)):
+            expected = centred * habit_lines[0, habit] + habit_lines[1, habit]
+            targets[at, 1 + habit] = shown[at, habit] - expected
+    return targets
+
+
+@compiled
 def _gains(
     movies: Integers, vectors: Matrix, precision: Vector, variances: Matrix, prior_precision: Matrix
-) -> Matrix:
+) -> Matrix32:
     """Shape (ratings, size): how far one unit of each rating moves the viewer's vector."""
     size = len(prior_precision)
-    weighted = np.empty((len(movies), size))
-    rated = np.empty((len(movies), size))
+    # The two large products are twice as quick in single precision. The inverse needs double.
+    weighted = np.empty((len(movies), size), dtype=np.float32)
+    rated = np.empty((len(movies), size), dtype=np.float32)
     certainty = prior_precision.copy()
     for rating, movie in enumerate(movies):
         for i in range(size):
@@ -146,12 +166,17 @@ def _gains(
                 certainty[row, j] -= factor * pivot_row[j]
         for j in range(size):
             certainty[i, j] = pivot_row[j]
-    return weighted @ certainty
+    return weighted @ certainty.astype(np.float32)
 
 
 @compiled
 def _regress(
-    movies: Integers, gaps: Matrix, gains: Matrix, vectors: Matrix, audience: Matrix, usual: Vector
+    movies: Integers,
+    gaps: Matrix,
+    gains: Matrix32,
+    vectors: Matrix,
+    audience: Matrix,
+    usual: Vector,
 ) -> tuple[Matrix, Vector]:
     """Return the fields of a Taste. `gaps` holds the targets less the movies' leanings."""
     size = len(usual)

@@ -163,8 +163,10 @@ class NaiveBayes:
         return self.class_prior[self.rated(movies)] + evidence
 
     def signals(self, viewer: Folded, movies: Indices) -> Floats:
-        evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
-        return _signals(evidence, viewer.usable, self.like_rate, self.rated.of_movie, movies)
+        table = self.log_ratios, self.slots.of_movie
+        return _signals(
+            *viewer.features, *table, movies, viewer.usable, self.like_rate, self.rated.of_movie
+        )
 
     def influence(self, viewer: Folded, movie: int) -> Floats:
         columns, counts = viewer.features
@@ -187,13 +189,21 @@ def _evidence(
 
 @compiled
 def _signals(
-    evidence: Vector, usable: Integer, like_rate: Vector, slot_of: Integers, movies: Integers
+    columns: Integers,
+    counts: Vector,
+    log_ratios: Matrix32,
+    slot_of: Integers,
+    movies: Integers,
+    usable: Integer,
+    like_rate: Vector,
+    rated_slot_of: Integers,
 ) -> Matrix:
+    evidence = _evidence(columns, counts, log_ratios, slot_of, movies)
     # Ratings are not independent, so their evidence is scaled down by their number.
     length = usable + 5.0
     signals = np.empty((len(movies), 3))
     for at, movie in enumerate(movies):
-        signals[at, 0] = like_rate[slot_of[movie]]
+        signals[at, 0] = like_rate[rated_slot_of[movie]]
         signals[at, 1] = evidence[at] / length
         signals[at, 2] = evidence[at] / np.sqrt(length)
     return signals

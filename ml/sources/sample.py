@@ -9,6 +9,7 @@ from importlib import resources
 import numpy as np
 import pandas as pd
 
+from ml.arrays import Floats, Indices
 from ml.dataset import Dataset
 from ml.records import Movie, User
 from ml.sources.editions import SAMPLE
@@ -30,42 +31,85 @@ FIRST_RATING_TIME = 1_577_836_800  # 2020-01-01
 
 def sample_dataset(viewers: int = 1500, seed: int = 0) -> Dataset:
     """Generate viewers who each mix a few tastes, favour an era, and rate what they would watch."""
-    with resources.files(__package__).joinpath("sample_films.csv").open("rb") as file:
-        films = pd.read_csv(file, sep=";")
-    movies = [
-        Movie(film.id, f"{film.title} ({film.year})", film.year, tuple(film.genres.split("|")))
-        for film in films.itertuples()
-    ]
-    appeal = np.array(
-        [[sum(taste.get(genre, 0) for genre in m.genres) for m in movies] for taste in TASTES]
-    )
-    modernity = ((films["year"] - films["year"].mean()) / films["year"].std()).to_numpy()
-
-    rng = np.random.default_rng(seed)
-    shape = (viewers, len(movies))
-    affinity = rng.dirichlet(np.full(len(TASTES), 0.2), viewers) @ appeal
-    affinity += rng.normal(0, 0.25, (viewers, 1)) * modernity
-    kindness = rng.normal(0, 0.35, (viewers, 1))
-    opinion = 2.0 + 0.35 * films["acclaim"].to_numpy() + affinity + kindness
-    stars = np.clip(np.round(opinion + rng.normal(0, 0.6, shape)), 1, 5)
-
+    audience = _Audience(_films(), viewers, seed)
+    rng, films = audience.rng, audience.films
+    affinity = audience.affinity(*np.indices((viewers, len(films))))
     # Adding Gumbel noise and sorting draws films without replacement, likeliest first.
-    draw = 0.6 * films["fame"].to_numpy() + 1.5 * affinity + rng.gumbel(size=shape)
+    draw = 0.6 * films["fame"].to_numpy() + 1.5 * affinity + rng.gumbel(size=affinity.shape)
     place = np.argsort(np.argsort(-draw))
     watched = np.clip(rng.lognormal(3.7, 0.5, (viewers, 1)), 12, 150)
     viewer, movie = np.nonzero(place < watched)
-    days = (
-        rng.integers(0, 1000, viewers)[viewer] + place[viewer, movie] + rng.random(len(movie)) * 30
-    )
+    return audience.rate(viewer, movie, place[viewer, movie])
 
-    user_ids = [str(number) for number in range(1, viewers + 1)]
-    ratings = pd.DataFrame(
-        {
-            "user_id": pd.Categorical.from_codes(viewer, user_ids),
-            "movie_id": films["id"].to_numpy()[movie],
-            "rating": stars[viewer, movie],
-            "rated_at": np.round(FIRST_RATING_TIME + days * 86_400),
-        }
-    )
-    users = [User(user_id) for user_id in user_ids]
-    return Dataset(SAMPLE, ratings, movies, users, SAMPLE, reference=True, synthetic=True)
+
+def long_tailed_dataset(viewers: int, movies: int, ratings: int, seed: int = 0) -> Dataset:
+    """Generate data as large and as lopsided as a big MovieLens edition, for trying out scale."""
+    films = _films().sample(movies, replace=True, random_state=seed).reset_index(drop=True)
+    films = films.assign(id=films.index + 1, title=films["title"] + " " + films.index.astype(str))
+    audience = _Audience(films, viewers, seed)
+    rng = audience.rng
+    activity = rng.lognormal(0, 1.1, viewers)
+    # Twice as many as are needed, since a viewer's draws repeat.
+    draws = 20 + (activity / activity.sum() * 2 * ratings).astype(int)
+    draws_by_taste = rng.multinomial(draws, audience.mix)
+    fame = (np.arange(movies) + 600.0) ** -2.3
+    pairs = []
+    for appeal, counts in zip(audience.appeal, draws_by_taste.T, strict=True):
+        chances = fame * np.exp(appeal)
+        drawn = rng.permutation(
+            np.arange(movies).repeat(rng.multinomial(counts.sum(), chances / chances.sum()))
+        )
+        pairs.append(np.arange(viewers).repeat(counts) * movies + drawn)
+    ordered = np.sort(np.concatenate(pairs))
+    distinct = ordered[np.diff(ordered, prepend=-1) > 0]
+    viewer, movie = np.divmod(distinct[rng.random(len(distinct)) < ratings / len(distinct)], movies)
+    return audience.rate(viewer, movie, np.arange(len(viewer)) - np.searchsorted(viewer, viewer))
+
+
+def _films() -> pd.DataFrame:
+    with resources.files(__package__).joinpath("sample_films.csv").open("rb") as file:
+        return pd.read_csv(file, sep=";")
+
+
+class _Audience:
+    def __init__(self, films: pd.DataFrame, viewers: int, seed: int) -> None:
+        self.films, self.rng = films, np.random.default_rng(seed)
+        genres = films["genres"].str.get_dummies("|")
+        self.appeal = (
+            pd.DataFrame(TASTES, columns=genres.columns).fillna(0).to_numpy() @ genres.to_numpy().T
+        )
+        self.modernity = ((films["year"] - films["year"].mean()) / films["year"].std()).to_numpy()
+        self.mix = self.rng.dirichlet(np.full(len(TASTES), 0.2), viewers)
+        self.era = self.rng.normal(0, 0.25, viewers)
+        self.kindness = self.rng.normal(0, 0.35, viewers)
+
+    def affinity(self, viewer: Indices, movie: Indices) -> Floats:
+        affinity = self.era[viewer] * self.modernity[movie]
+        for share, appeal in zip(self.mix.T, self.appeal, strict=True):
+            affinity += share[viewer] * appeal[movie]
+        return affinity
+
+    def rate(self, viewer: Indices, movie: Indices, place: Indices) -> Dataset:
+        """`place` is roughly where each movie comes in its viewer's order of watching."""
+        opinion = 2.0 + 0.35 * self.films["acclaim"].to_numpy()[movie] + self.kindness[viewer]
+        opinion += self.affinity(viewer, movie) + self.rng.normal(0, 0.6, len(movie))
+        days = (
+            self.rng.integers(0, 1000, len(self.mix))[viewer]
+            + place
+            + self.rng.random(len(movie)) * 30
+        )
+        user_ids = [str(number + 1) for number in range(len(self.mix))]
+        ratings = pd.DataFrame(
+            {
+                "user_id": pd.Categorical.from_codes(viewer, user_ids),
+                "movie_id": self.films["id"].to_numpy()[movie],
+                "rating": np.clip(np.round(opinion), 1, 5),
+                "rated_at": np.round(FIRST_RATING_TIME + days * 86_400),
+            }
+        )
+        movies = [
+            Movie(film.id, f"{film.title} ({film.year})", film.year, tuple(film.genres.split("|")))
+            for film in self.films.itertuples()
+        ]
+        users = [User(user_id) for user_id in user_ids]
+        return Dataset(SAMPLE, ratings, movies, users, SAMPLE, reference=True, synthetic=True)

@@ -90,6 +90,10 @@ def test_filters_fill_the_page_whenever_enough_movies_qualify(client):
     ]:
         expected = ids(filter(passes, everything))[:6]
         assert ids(picks(client, user_id=3, limit=6, **filters)) == expected, filters
+    assert client.get("/users/3/recommendations?limit=0").json()["detail"][0]["loc"] == [
+        "query",
+        "limit",
+    ]
     query = client.get("/users/3/recommendations?genre=War&genre=Western&exclude=1").json()["items"]
     assert query == picks(client, user_id=3, genre=["War", "Western"], exclude=[1])
 

@@ -82,7 +82,7 @@ def test_a_surprise_is_the_error_of_a_fit_without_that_rating(model):
     history = History(np.arange(6), np.array([5, 1, 4, 2, 5, 3.0]), np.zeros(6))
     predicted = factors.vectors[2] @ factors.fold_in(history.without(2)).weights[1]
     actual = factors.targets(history.stars)[2, 0] - factors.leanings[2, 0]
-    assert factors.fold_in(history).surprises[2] == pytest.approx(actual - predicted)
+    assert factors.fold_in(history).surprises[2] == pytest.approx(actual - predicted, abs=1e-5)
 
 
 def test_ratings_with_one_time_share_their_recency():

@@ -1,0 +1,133 @@
+"""Time every other feature, one call at a time, on small and large inputs."""
+
+import json
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import ml
+from app.serving.registry import Registry
+from benchmarks.load import server
+from benchmarks.measuring import MATINEE, best_of, run
+from benchmarks.serving import JSON
+from benchmarks.workloads import Workloads
+from ml.titles import display_title
+
+LENGTHS = (0, 5, 100, 1000, 5000)
+BY_LENGTH_HEADER = ["history length", *(f"{length:,}" for length in LENGTHS)]
+
+
+def _median_ms(calls: list[Callable[[], object]]) -> str:
+    return f"{1000 * median(best_of(1, call) for call in calls):.2f} ms"
+
+
+def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[list[Any]]]]:
+    # Movies are added so that a history can be longer than ml-1m's catalogue.
+    added = [ml.Movie(900_000 + n, f"Added {n} (2001)", 2001, ("Drama",)) for n in range(1200)]
+    work = Workloads(len(dataset.users), [movie.movie_id for movie in (*dataset.movies, *added)])
+    yield ["command, as a whole process", "cost"], list(_commands(work, home))
+
+    registry = Registry(home / "models")
+    model = registry.load(registry.active_version() or "", dataset.fingerprint).with_movies(added)
+
+    def in_python(method: Callable[..., object], length: int, *arguments: Any) -> str:
+        histories = ([tuple(row.values()) for row in work.history(length)] for _ in range(15))
+        return _median_ms([partial(method, history, *arguments) for history in histories])
+
+    with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:
+        client = served.client
+        for movie in added:
+            client.put(
+                f"/movies/{movie.movie_id}", json={"title": movie.title, "genres": ["Drama"]}
+            )
+
+        def over_http(
+            method: str, path: Callable[[int], str], body: Callable[[], Any] | None
+        ) -> str:
+            def send(url: str, content: str | None) -> None:
+                client.request(method, url, content=content, headers=JSON).raise_for_status()
+
+            bodies = (body() if body else None for _ in range(15))
+            encoded = (json.dumps(b) if isinstance(b, dict) else b for b in bodies)
+            return _median_ms([partial(send, path(n + 1), text) for n, text in enumerate(encoded)])
+
+        def inline(path: str, length: int, **more: Any) -> str:
+            return over_http(
+                "POST", lambda _: path, lambda: {"ratings": work.history(length)} | more
+            )
+
+        by_length: dict[str, Callable[[int], str]] = {
+            "`model.predict`": lambda n: in_python(model.predict, n, 1),
+            "`model.recommend`": lambda n: in_python(model.recommend, n),
+            "`POST /predict`": lambda n: inline("/predict", n, movie_id=1),
+            "with `explain`": lambda n: inline("/predict", n, movie_id=1, explain=True),
+            "`POST /recommendations`": lambda n: inline("/recommendations", n),
+            "with `explain`, as the page asks": lambda n: inline(
+                "/recommendations", n, explain=True
+            ),
+        }
+        yield BY_LENGTH_HEADER, [[name, *map(time, LENGTHS)] for name, time in by_length.items()]
+
+        titles = [
+            f'"{display_title(m.title).replace(chr(34), "")}",{m.year},4' for m in dataset.movies
+        ]
+
+        def group(size: int) -> dict[str, Any]:
+            return {"group": [{"user_id": pair["user_id"]} for pair in work.pairs(size)]}
+
+        def export(rows: int) -> str:
+            return "\n".join(["Name,Year,Rating", *(titles * 2)[:rows], ""])
+
+        def ratings() -> dict[str, Any]:
+            return {
+                "ratings": [
+                    p | {"user_id": f"u{p['user_id']}", "rating": 4} for p in work.pairs(10_000)
+                ]
+            }
+
+        others: list[tuple[str, str, Callable[[int], str], Callable[[], Any] | None]] = [
+            ("the picks page", "GET", lambda _: "/", None),
+            ("the report with its curves", "GET", lambda _: "/metrics?curves=true", None),
+            ("search, one letter", "GET", lambda n: f"/movies?q={chr(96 + n)}", None),
+            ("search, with a typo", "GET", lambda _: "/movies?q=godfater", None),
+            ("similar movies", "GET", lambda n: f"/movies/{n}/similar", None),
+            (
+                "top 10, a user not asked for before",
+                "GET",
+                lambda n: f"/users/{n}/recommendations",
+                None,
+            ),
+            ("picks for a group of 2", "POST", lambda _: "/recommendations", lambda: group(2)),
+            ("picks for a group of 20", "POST", lambda _: "/recommendations", lambda: group(20)),
+            ("store one rating", "PUT", lambda n: f"/users/ada/ratings/{n}", lambda: {"rating": 4}),
+            ("store 10,000 ratings", "POST", lambda _: "/ratings", ratings),
+            (
+                "import an export of 100",
+                "POST",
+                lambda n: f"/users/a{n}/ratings/import",
+                lambda: export(100),
+            ),
+            (
+                "import an export of 5,000",
+                "POST",
+                lambda n: f"/users/b{n}/ratings/import",
+                lambda: export(5000),
+            ),
+        ]
+        yield ["request", "time"], [[name, over_http(*request)] for name, *request in others]  # type: ignore[arg-type]
+
+
+def _commands(work: Workloads, home: Path) -> Iterator[list[Any]]:
+    pairs = home / "pairs.csv"
+    pairs.write_text("".join(f"{p['user_id']},{p['movie_id']}\n" for p in work.pairs(100_000)))
+    for name, arguments in {
+        "predict 1 2858": ["predict", 1, 2858],
+        "predict --pairs, 100,000 rows": ["predict", "--pairs", pairs, "--out", home / "out.csv"],
+        "recommend --all": ["recommend", "--all", "--out", home / "out.csv"],
+        "evaluate --movie 2858": ["evaluate", "--movie", 2858],
+        "export": ["export", home / "export"],
+        "backup": ["backup", home / "backup"],
+    }.items():
+        yield [f"`matinee {name}`", run(MATINEE, *arguments, "--home", home)]
