@@ -4,7 +4,6 @@
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -33,22 +32,19 @@ PEERS: dict[str, Callable[[Split], Scores]] = {
 
 
 def matinee(split: Split) -> dict[str, Scores]:
-    started = time.perf_counter()
     model = ml.train(split.training)
-    seconds = time.perf_counter() - started
     scores = {}
     for name in reversed(model.classifiers):
         answers = model.predict_pairs(
             split.test[["user_id", "movie_id"]], split.training.ratings, name
         )
         columns = (answers[column].to_numpy() for column in ("probability", "expected_rating"))
-        scores[f"**Matinee `{name}`**"] = Scores(next(columns), next(columns), seconds)
+        scores[f"**Matinee `{name}`**"] = Scores(next(columns), next(columns))
     return scores
 
 
 def side_by_side(dataset: ml.Dataset, peers: dict[str, Callable[[Split], Scores]]) -> None:
     rows: dict[str, list[Any]] = {}
-    seconds = {}
     for split in (splits.next_ratings(dataset), splits.random_ratings(dataset)):
         stars = split.test["rating"].to_numpy()
         for name, scores in (
@@ -60,9 +56,8 @@ def side_by_side(dataset: ml.Dataset, peers: dict[str, Callable[[Split], Scores]
                 else f"{root_mean_squared_error(stars, scores.stars):.4f}"
             )
             rows.setdefault(name, []).extend([f"{roc_auc_score(stars > 3, scores.like):.4f}", rmse])
-            seconds[name] = f"{scores.fit_seconds:.0f} s"
-    header = [dataset.name, "next: AUC", "RMSE", "random: AUC", "RMSE", "training"]
-    print_table(header, ([name, *cells, seconds[name]] for name, cells in rows.items()))
+    header = [dataset.name, "next: AUC", "RMSE", "random: AUC", "RMSE"]
+    print_table(header, ([name, *cells] for name, cells in rows.items()))
 
 
 def hard_cases(dataset: ml.Dataset) -> Iterator[list[Any]]:

@@ -18,6 +18,8 @@ def _array(element: Any, dimensions: int) -> Any:
 
 
 Integers = Annotated[NDArray[Any], _array(numba.intp, 1)]
+Integers32 = Annotated[NDArray[Any], _array(numba.int32, 1)]
+Vector32 = Annotated[NDArray[Any], _array(numba.float32, 1)]
 Vector = Annotated[NDArray[Any], _array(numba.float64, 1)]
 Matrix = Annotated[NDArray[Any], _array(numba.float64, 2)]
 Matrix32 = Annotated[NDArray[Any], _array(numba.float32, 2)]

@@ -38,6 +38,10 @@ class Fit:
 
 
 def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
+    return _fit_layers(ratings, settings, seed).refit(ratings)
+
+
+def _fit_layers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
     """A layer that learned on ratings its signals had seen would trust them far too much."""
     known, for_training, for_validation = practice(ratings, np.random.default_rng(seed))
     sources, posterior = _fit_sources(known, settings, seed)
@@ -47,7 +51,7 @@ def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit
         validation = examples(source, for_validation, ratings.like_above)
         layer, losses[name] = fit_layer(learned_from[name], validation, seed)
         classifiers[name] = Classifier(source, layer)
-    return Fit(classifiers, losses, learned_from["blend"], settings, seed, posterior).refit(ratings)
+    return Fit(classifiers, losses, learned_from["blend"], settings, seed, posterior)
 
 
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:

@@ -34,14 +34,16 @@ class RatingMatrix:
         ordered = user_ids.reorder_categories(sorted(user_ids.categories, key=natural_order))
         users = ordered.cat.codes.to_numpy(np.int32)
         movies = catalogue.ids.searchsorted(ratings["movie_id"].to_numpy()).astype(np.int32)
-        order = np.argsort(users.astype(np.int64) * len(catalogue) + movies, kind="stable")
+        keys = users.astype(np.int64) * len(catalogue) + movies
+        # A database's rows are usually in order already, and then need no copy.
+        order = slice(None) if (keys[1:] > keys[:-1]).all() else np.argsort(keys)
         return cls(
             catalogue,
             len(user_ids.categories),
             users[order],
             movies[order],
-            ratings["rating"].to_numpy(float)[order],
-            ratings["rated_at"].to_numpy(float)[order],
+            np.ascontiguousarray(ratings["rating"].to_numpy(float)[order]),
+            np.ascontiguousarray(ratings["rated_at"].to_numpy(float)[order]),
             like_above,
         )
 

@@ -47,6 +47,9 @@ def train(
     ranking = measure_ranking(
         fit.classifiers["blend"], fit_next_watch(training, seed), training, test, seed
     )
+    baselines = report.baselines(test.liked, smoothed_like_rates(training)[test.movies])
+    protocol = _protocol(training, test, seed)
+    del training  # A gigabyte, for ml-32m.
     progress("Fitting on all ratings", 0.78)
     fit = fit.refit(ratings)
     next_watch = fit_next_watch(ratings, seed)
@@ -62,9 +65,9 @@ def train(
             "trained_at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
             "dataset": report.describe(dataset),
             "like_above": like_above,
-            "protocol": _protocol(training, test, seed),
+            "protocol": protocol,
             "models": measured,
-            "baselines": report.baselines(test.liked, smoothed_like_rates(training)[test.movies]),
+            "baselines": baselines,
             "cross_validation": grid,
             "single_movie": _most_rated_movie(ratings),
             "ranking": ranking,

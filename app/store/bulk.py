@@ -27,8 +27,11 @@ def read(connection: Connection) -> pd.DataFrame:
         np.array(list(chain.from_iterable(rows)), dtype=float).reshape(-1, 4)
         for rows in connection.execute(select(ratings)).partitions(_ROWS_PER_STEP)
     ]
-    frame = pd.DataFrame(np.concatenate([np.empty((0, 4)), *blocks]), columns=ratings.c.keys())
-    return frame.astype({"user_key": np.int64, "movie_id": np.int64})
+    columns = {
+        column.name: np.concatenate([np.empty(0), *(block[:, at] for block in blocks)])
+        for at, column in enumerate(ratings.c)
+    }
+    return pd.DataFrame(columns, copy=False).astype({"user_key": np.int64, "movie_id": np.int64})
 
 
 def insert(connection: Connection, rows: pd.DataFrame, progress: Progress) -> None:

@@ -14,7 +14,7 @@ from ml.arrays import Floats
 class Scores(NamedTuple):
     like: Floats
     stars: Floats | None
-    fit_seconds: float
+    fit_seconds: float = 0
 
 
 def like_rate(split: Split) -> Scores:
@@ -22,7 +22,7 @@ def like_rate(split: Split) -> Scores:
     liked = (training["rating"] > 3).groupby(training["movie_id"])
     overall = (training["rating"] > 3).mean()
     rates = (liked.sum() + 5 * overall) / (liked.size() + 5)
-    return Scores(split.test["movie_id"].map(rates).fillna(overall).to_numpy(), None, 0)
+    return Scores(split.test["movie_id"].map(rates).fillna(overall).to_numpy(), None)
 
 
 def surprise_svd(split: Split, **settings: Any) -> Scores:
@@ -31,12 +31,10 @@ def surprise_svd(split: Split, **settings: Any) -> Scores:
     training = split.training.ratings[["user_id", "movie_id", "rating"]]
     reader = surprise.Reader(rating_scale=(training["rating"].min(), 5))
     trainset = surprise.Dataset.load_from_df(training, reader).build_full_trainset()
-    started = time.perf_counter()
     model = surprise.SVD(random_state=0, **settings).fit(trainset)
-    seconds = time.perf_counter() - started
     pairs = zip(split.test["user_id"], split.test["movie_id"], strict=True)
     stars = np.array([model.predict(user, movie).est for user, movie in pairs])
-    return Scores(stars, stars, seconds)
+    return Scores(stars, stars)
 
 
 def myfm_ordered_probit(split: Split) -> Scores:

@@ -40,13 +40,13 @@ def cross_validate(ratings: RatingMatrix, seed: int) -> tuple[Settings, dict[str
                 ratings.like_counts - fold.like_counts, ratings.movie_counts - fold.movie_counts
             )[slots.movies[targets]]
             in_fold = np.flatnonzero(fold_of_user == number)
-            features = counter.features.tocsr()[in_fold]
+            features = counter.features[in_fold]
             stars = fold.sparse(fold.stars)[in_fold][:, slots.movies[targets]].tocoo()
             liked = stars.data > np.float32(ratings.like_above)
             training_counts = total - counts[number]
             for alpha in ALPHAS:
                 log_ratios = counter.log_ratios(training_counts, targets, alpha)
-                evidence = (features @ log_ratios)[stars.row, stars.col]
+                evidence = (features @ log_ratios.T)[stars.row, stars.col]
                 for fit_prior in (True, False):
                     score = auc(liked, evidence + fit_prior * prior[stars.col])
                     if score is not None:

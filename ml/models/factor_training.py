@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.extmath import randomized_svd
 
-from ml.arrays import Floats
+from ml.arrays import Floats, Indices
 from ml.matrix import RatingMatrix
 from ml.models.content import Content
 from ml.models.factors import Factors, habits, liking
@@ -30,12 +30,14 @@ def factor_count(ratings: RatingMatrix) -> int:
 
 def fit_factors(ratings: RatingMatrix, seed: int, start: Posterior | None = None) -> FittedFactors:
     learned = ratings.movie_counts >= MIN_RATERS
-    likings = liking(ratings.stars, ratings.like_above)
-    targets = likings - likings.mean()
+    targets = liking(ratings.stars, ratings.like_above).astype(np.float32)
+    mean_liking = float(targets.mean(dtype=float))
+    targets -= mean_liking
 
-    rated = ratings.sparse()
-    audiences, user_embedding = _embed(ratings.sparse(learned[ratings.movies]), rated, seed)
-    _, movie_embedding = _embed(rated.T.tocsr(), rated.T, seed)
+    audiences, user_embedding = _embed(
+        ratings.sparse(learned[ratings.movies]), ratings.user_counts, seed
+    )
+    _, movie_embedding = _embed(ratings.sparse().T.tocsr(), ratings.movie_counts, seed)
     shortest = int(np.quantile(ratings.user_counts[ratings.user_counts > 0], 0.02))
     length = np.log(np.maximum(ratings.user_counts, shortest))
     user_features = np.column_stack([user_embedding, length, np.ones(len(length))])
@@ -56,18 +58,12 @@ def fit_factors(ratings: RatingMatrix, seed: int, start: Posterior | None = None
     spread = np.append((users.means**2 + users.variances)[:, :-1].mean(axis=0), 1)
     is_factor = np.arange(len(spread)) < len(spread) - 1
 
-    line_inputs = np.column_stack([targets, np.ones(len(targets))])
-    habit_lines = ridge(line_inputs, habits(ratings.stars))
-    habit_sums = [
-        np.bincount(ratings.movies, habit - line_inputs @ line, len(learned))
-        for habit, line in zip(habits(ratings.stars).T, habit_lines.T, strict=True)
-    ]
-    habit_leanings = np.array(habit_sums) / (ratings.movie_counts + HABIT_PRIOR_RATINGS)
+    habit_lines, habit_leanings = _fit_habits(ratings, targets)
 
     factors = Factors(
         like_above=ratings.like_above,
-        mean_liking=float(likings.mean()),
-        habit_lines=np.ascontiguousarray(habit_lines),
+        mean_liking=mean_liking,
+        habit_lines=habit_lines,
         learned=learned,
         vectors=np.where(is_factor, movies.means, 1),
         leanings=np.column_stack([movies.means[:, -1], *habit_leanings]),
@@ -87,12 +83,26 @@ def fit_factors(ratings: RatingMatrix, seed: int, start: Posterior | None = None
     return FittedFactors(factors, posterior.residuals(ratings, targets), posterior)
 
 
-def _embed(usable: sparse.csr_array, rated: sparse.sparray, seed: int) -> tuple[Floats, Floats]:
+def _fit_habits(ratings: RatingMatrix, targets: Floats) -> tuple[Floats, list[Floats]]:
+    """Return the lines that predict each habit from the liking, and each movie's leanings."""
+    shown = habits(ratings.stars).T
+    spread = np.square(targets).sum(dtype=float) + 1
+    lines = np.array(
+        [[targets[habit].sum(dtype=float) / spread for habit in shown], shown.mean(axis=1)]
+    )
+    left_over = (
+        habit - targets * slope - share for habit, slope, share in zip(shown, *lines, strict=True)
+    )
+    counts = ratings.movie_counts + HABIT_PRIOR_RATINGS
+    return lines, [np.bincount(ratings.movies, rest, len(counts)) / counts for rest in left_over]
+
+
+def _embed(usable: sparse.csr_array, counts: Indices, seed: int) -> tuple[Floats, Floats]:
     """Summarise who rated what, whatever the stars: people choose films that they expect to like.
 
     Return the basis, and each row's sum of it divided by the root of the row's rating count.
     """
-    scaled = sparse.diags_array(np.maximum(rated.sum(axis=1), 1) ** -0.5) @ usable
+    scaled = sparse.diags_array(np.maximum(counts, 1).astype(np.float32) ** -0.5) @ usable
     size = int(np.clip(min(scaled.shape) // 20, 1, MAX_EMBEDDING_SIZE))
     basis = randomized_svd(scaled, size, n_iter=2, random_state=seed)[2].T
     basis[usable.sum(axis=0) == 0] = 0

@@ -16,6 +16,7 @@ from ml.compiled import Integer, Integers, Matrix, Matrix32, Vector, compiled
 from ml.history import History
 from ml.matrix import RatingMatrix
 from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots
+from ml.models.tables import cross_products
 from ml.parallel import in_blocks
 
 # stars: one feature for each movie, counted as often as it got stars.
@@ -55,41 +56,45 @@ class Counter:
     """Counts every feature within each class of many target movies, as one matrix product."""
 
     def __init__(self, ratings: RatingMatrix, slots: Slots, encoding: Encoding) -> None:
-        ratings = ratings[slots(ratings.movies) < len(slots)]
         self.per_movie = FEATURES_PER_MOVIE[encoding]
 
-        def matrix(encoding: Encoding) -> sparse.csc_array:
+        def matrix(encoding: Encoding) -> sparse.csr_array:
             row = encode(slots(ratings.movies), ratings.stars, encoding, ratings.like_above)
-            shape = (ratings.user_count, len(slots) * FEATURES_PER_MOVIE[encoding])
-            entries = (row.counts.astype(np.float32), row.columns, ratings.starts)
-            return sparse.csr_array(entries, shape=shape).tocsc()
+            entries = row.counts.astype(np.float32), row.columns.astype(np.int32), ratings.starts
+            width = FEATURES_PER_MOVIE[encoding]
+            shape = (ratings.user_count, (len(slots) + 1) * width)
+            return sparse.csr_array(entries, shape=shape)[:, : len(slots) * width]
 
-        self.labels = matrix("thumbs")
-        self.features = self.labels if encoding == "thumbs" else matrix(encoding)
+        thumbs = matrix("thumbs")
+        self.labels = thumbs.tocsc()
+        self.features = thumbs if encoding == "thumbs" else matrix(encoding)
 
     def count(self, targets: Indices) -> Floats:
-        """Shape (2, features, targets): the counts among those who disliked, then liked."""
-        counts = np.stack(
-            [self.features.T @ self.labels[:, 2 * targets + liked].toarray("C") for liked in (0, 1)]
+        """Shape (targets, 2, features): the counts among those who disliked, then liked."""
+        labels = self.labels[:, (2 * targets[:, None] + (0, 1)).ravel()]
+        counts = cross_products(labels, self.features).reshape(
+            len(targets), 2, self.features.shape[1]
         )
-        counts[:, *self._own_features(targets)] = 0
+        rows, own = self._own_features(targets)
+        counts[rows, :, own] = 0
         return counts
 
     def log_ratios(self, counts: Floats, targets: Indices, alpha: float) -> Floats:
-        """Shape (features, targets): log P(feature | like) - log P(feature | dislike)."""
-        feature_count = max(counts.shape[1] - self.per_movie, 1)
-        disliked, liked = counts.sum(axis=1, dtype=float) + alpha * feature_count
-        ratios: Floats = counts[1] + alpha
-        ratios /= counts[0] + alpha
-        ratios *= (disliked / liked).astype(np.float32)
+        """Shape (targets, features): log P(feature | like) - log P(feature | dislike)."""
+        feature_count = max(counts.shape[2] - self.per_movie, 1)
+        disliked, liked = (counts.sum(axis=2, dtype=float) + alpha * feature_count).T
+        ratios: Floats = counts[:, 1] + alpha
+        ratios /= counts[:, 0] + alpha
+        ratios *= (disliked / liked).astype(np.float32)[:, None]
         np.log(ratios, out=ratios)
         ratios[self._own_features(targets)] = 0
         return ratios
 
     def _own_features(self, targets: Indices) -> tuple[Indices, Indices]:
         """A movie's own rating is its label, so it is no feature of its classifier."""
-        features = targets * self.per_movie + np.arange(self.per_movie)[:, None]
-        return features, np.arange(len(targets))
+        return np.arange(len(targets)), targets * self.per_movie + np.arange(self.per_movie)[
+            :, None
+        ]
 
 
 def class_log_odds(likes: Indices, raters: Indices) -> Floats:
@@ -130,12 +135,15 @@ class NaiveBayes:
         feature_count = len(slots) * counter.per_movie
         table = np.zeros((len(slots) + 1, feature_count + counter.per_movie), dtype=np.float32)
 
-        def fill(block: slice) -> None:
-            targets = np.arange(len(slots))[block]
-            ratios = counter.log_ratios(counter.count(targets), targets, settings.alpha)
-            table[targets, :feature_count] = ratios.T
+        targets = np.arange(len(slots))
+        counts = counter.count(targets)
 
-        in_blocks(fill, len(slots), block_size=128)
+        def fill(block: slice) -> None:
+            table[:-1][block, :feature_count] = counter.log_ratios(
+                counts[block], targets[block], settings.alpha
+            )
+
+        in_blocks(fill, len(slots), block_size=64)
 
         rated = Slots.most_rated(ratings, min_raters=min_raters)
         rates = np.append(smoothed_like_rates(ratings)[rated.movies], _overall_like_rate(ratings))

@@ -10,6 +10,7 @@ from ml.compiled import Cube16, Integers, Matrix, Vector, compiled
 from ml.matrix import RatingMatrix
 from ml.models.factors import Factors
 from ml.models.slots import MAX_TABLE_MOVIES, Slots
+from ml.models.tables import cross_products, ridge_inverse
 
 KINDS = ("same_appeal", "same_audience", "same_surprise", "same_audience_and_surprise")
 _KIND_COUNT = len(KINDS)
@@ -27,8 +28,6 @@ class Neighbours:
 
     @classmethod
     def fit(cls, ratings: RatingMatrix, factors: Factors, residuals: Floats) -> "Neighbours":
-        from ml.models.tables import cross_products  # Keeps scipy.linalg out of a server's start.
-
         slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
         rated, surprised = (ratings.sparse(values)[:, slots.movies] for values in (1, residuals))
         both = cross_products(rated, rated)
@@ -83,8 +82,6 @@ def _signals(
 
 def _kinds(both: Floats, agreement: Floats, directions: Floats) -> Iterator[Floats]:
     """`both` counts the users who rated a pair, and `agreement` sums their residuals' products."""
-    from ml.models.tables import ridge_inverse
-
     # Powers keep only the closest neighbours; the factors already cover the broad likeness.
     squared = np.square(np.maximum(directions @ directions.T, 0))
     yield squared * squared * squared

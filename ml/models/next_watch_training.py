@@ -1,7 +1,5 @@
 """Fit the two tables of NextWatch."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 from scipy import sparse
 
@@ -60,7 +58,5 @@ def _comes_after(ratings: RatingMatrix, slots: Slots, rng: np.random.Generator) 
 
     before = window(-np.arange(RATINGS_BEFORE), RECENCY_DECAY ** np.arange(RATINGS_BEFORE))
     after = window(1 + np.arange(RATINGS_AFTER), np.ones(RATINGS_AFTER))
-    # These rows are so short that sparse times sparse is the quicker product.
-    with ThreadPoolExecutor(2) as pool:
-        gram, moments = pool.map(lambda right: (before.T @ right).toarray(), (before, after))
-    return ridge_inverse(gram, SEQUENCE_PENALTY) @ moments
+    inverse = ridge_inverse(cross_products(before, before), SEQUENCE_PENALTY)
+    return inverse @ cross_products(before, after)

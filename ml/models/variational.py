@@ -59,8 +59,13 @@ class Side:
         # The other side's bias is known, so it moves to the target; a 1 meets this side's bias.
         inputs = other.means.copy()
         inputs[:, -1] = 1
-        moments = other.covariances * (second < size - 1)
-        moments += inputs[:, first] * inputs[:, second]
+        moments = np.empty_like(other.covariances)
+
+        def square(rows: slice) -> None:
+            moments[rows] = inputs[rows].take(first, axis=1) * inputs[rows].take(second, axis=1)
+            moments[rows] += other.covariances[rows] * (second < size - 1)
+
+        in_blocks(square, len(moments), block_size=256)
         precision = np.linalg.inv(self.prior_covariance).astype(np.float32)
         pulls = targets @ inputs - weights @ (inputs * other.means[:, -1:])
         pulls += self.prior_means @ precision
@@ -112,16 +117,16 @@ class Posterior:
         movie_features: Floats,
         sweeps: int,
     ) -> "Posterior":
-        by_user = ratings.sparse(), ratings.sparse(targets)
-        by_movie = [matrix.T.tocsr() for matrix in by_user]
+        by_user = ratings.sparse(targets)
+        by_movie = by_user.T.tocsr()
         posterior = self
         for _ in range(sweeps):
             precision = posterior.precision
             users = posterior.users.given(
-                posterior.movies, *(_scaled(m, precision[m.indices]) for m in by_user)
+                posterior.movies, *_weighted(by_user, precision[by_user.indices])
             ).with_prior_from(user_features, ratings.user_counts)
             movies = posterior.movies.given(
-                users, *(_scaled(m, precision.repeat(ratings.movie_counts)) for m in by_movie)
+                users, *_weighted(by_movie, precision.repeat(ratings.movie_counts))
             ).with_prior_from(movie_features, ratings.movie_counts)
             posterior = Posterior(users, movies, precision)._with_noise_from(ratings, targets)
         return posterior
@@ -143,8 +148,13 @@ def ridge(features: Floats, targets: Floats) -> Floats:
     return np.linalg.solve(features.T @ features + penalty, features.T @ targets)
 
 
-def _scaled(matrix: sparse.csr_array, factors: Floats) -> sparse.csr_array:
-    return sparse.csr_array((matrix.data * factors, matrix.indices, matrix.indptr), matrix.shape)
+def _weighted(targets: sparse.csr_array, weights: Floats) -> list[sparse.csr_array]:
+    """Return the weights, and the targets times them, both laid out as `targets` is."""
+    layout = targets.indices, targets.indptr
+    return [
+        sparse.csr_array((data, *layout), targets.shape)
+        for data in (weights, targets.data * weights)
+    ]
 
 
 def _packing(size: int) -> Indices:
