@@ -30,7 +30,7 @@ class Catalogue:
 
     def indices(self, movie_ids: Iterable[int]) -> Indices:
         try:
-            return np.array([self.index_of[movie_id] for movie_id in movie_ids], dtype=np.intp)
+            return np.fromiter(map(self.index_of.__getitem__, movie_ids), dtype=np.intp)
         except KeyError as error:
             raise unknown_movie(error.args[0]) from None
 

@@ -1,7 +1,9 @@
 """A history, together with what the models have worked out from it."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from itertools import zip_longest
 from typing import Any, Protocol
 
 import numpy as np
@@ -33,17 +35,23 @@ class Viewer:
 
     @classmethod
     def of(cls, ratings: Ratings, catalogue: Catalogue) -> "Viewer":
-        rows = list(ratings.items() if isinstance(ratings, Mapping) else ratings)
+        rows = ratings.items() if isinstance(ratings, Mapping) else ratings
+        movie_ids, stars, times, *_ = *zip_longest(*rows), (), (), ()
         history = History(
-            catalogue.indices([row[0] for row in rows]),
-            np.array([row[1] for row in rows], dtype=float),
-            np.array([row[2] if len(row) > 2 else None for row in rows], dtype=float),
+            catalogue.indices(movie_ids),
+            np.array(stars, dtype=float),
+            np.array(times, dtype=float) if times else np.full(len(stars), np.nan),
         )
-        history = history[history.movies.argsort()]
-        if not ((history.stars >= LOWEST_RATING) & (history.stars <= HIGHEST_RATING)).all():
+        if len(stars) != len(movie_ids) or not (
+            history.stars.min(initial=HIGHEST_RATING) >= LOWEST_RATING
+            and history.stars.max(initial=LOWEST_RATING) <= HIGHEST_RATING
+        ):
             raise DataError(f"A rating must be from {LOWEST_RATING} to {HIGHEST_RATING:g}.")
-        if len(repeated := history.movies[1:][history.movies[1:] == history.movies[:-1]]):
-            raise DataError(f"The ratings list movie {catalogue.ids[repeated[0]]} twice.")
+        if len(set(movie_ids)) < len(movie_ids):
+            raise DataError(
+                f"The ratings list movie {Counter(movie_ids).most_common(1)[0][0]} twice."
+            )
+        history = history[history.movies.argsort()]
         return cls(history)
 
     def folded(self, model: FoldsIn) -> Any:
