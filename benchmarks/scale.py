@@ -1,6 +1,6 @@
 """Import, train and serve generated data in the shapes of the large editions.
 
-python -m benchmarks.scale [1m] [10m] [32m]
+python -m benchmarks.scale [10m] [32m]
 """
 
 import json
@@ -18,7 +18,6 @@ from ml.sources.sample import long_tailed_dataset
 
 # Viewers, movies and ratings.
 SHAPES = {
-    "1m": (6_040, 3_900, 1_000_000),
     "10m": (70_000, 10_000, 10_000_000),
     "32m": (200_000, 87_000, 32_000_000),
 }

@@ -31,7 +31,7 @@ router = guarded_router("recommendations")
 
 MAX_GROUP = 20
 MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
-QUICK_LIST = 50
+QUICK_LIST, QUICK_HISTORY = 50, 500  # Anything longer is answered off the event loop.
 
 IdsInQuery = Annotated[list[MovieIdInQuery], Field(max_length=1000)]  # A URL has little room.
 IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY, fail_fast=True)]
@@ -150,5 +150,6 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
         return json_response(picks)
 
     is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
+    is_short &= len(members[0].ratings or ()) <= QUICK_HISTORY
     is_quick = is_short and not choices.explain and not choices.min_probability
     return await (call.run.read if is_quick else call.run.compute)(answer)
