@@ -16,6 +16,9 @@ from benchmarks.peers import predictors, textbook
 from ml.matrix import RatingMatrix
 from ml.models.naive_bayes import NaiveBayes, Settings
 from ml.models.slots import MIN_RATERS
+from ml.sources.files import read_file
+from ml.sources.ratings import RATINGS, read_ratings
+from ml.sources.table import Table
 
 
 def offline(
@@ -25,20 +28,20 @@ def offline(
         return [work, f"{ours:.2f} s", peer, f"{theirs:.1f} s", f"{theirs / ours:.1f}x"]
 
     file = folder / "ratings.dat"
-    yield row(
-        "read ml-1m's three files",
-        best_of(3, lambda: ml.read_dataset(folder)),
-        '`pandas.read_csv(sep="::")` on the ratings',
-        best_of(3, lambda: textbook.read_ratings(file)),
-    )
-    yield row(
-        "`matinee import`",
-        min(run(MATINEE, "import", folder, "--home", home / part) for part in "ab.").seconds,
-        "that and `to_sql`, as a process",
-        min(
-            run(sys.executable, textbook.__file__, file, home / f"{part}.sql") for part in "abc"
-        ).seconds,
-    )
+    parsing = best_of(3, lambda: textbook.read_ratings(file))
+    for work, read in {
+        "parse and check `ratings.dat`": lambda: read_ratings(Table(read_file(file), RATINGS), 5),
+        "the same with movies, users and checksums": lambda: ml.read_dataset(folder),
+    }.items():
+        yield row(work, best_of(3, read), '`pandas.read_csv(sep="::")` on the ratings', parsing)
+    importing = min(run(MATINEE, "import", folder, "--home", home / part) for part in "ab.")
+    for driver, scheme in {"SQLAlchemy": "sqlite:///", "sqlite3": ""}.items():
+        peer = min(
+            run(sys.executable, textbook.__file__, file, f"{scheme}{home / n}") for n in "xy"
+        )
+        yield row(
+            "`matinee import`", importing.seconds, f"that and `to_sql` by {driver}", peer.seconds
+        )
     stars = ratings.sparse(ratings.stars).toarray()
     movies = np.flatnonzero(ratings.movie_counts >= MIN_RATERS).tolist()
     yield row(

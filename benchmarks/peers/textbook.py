@@ -1,6 +1,7 @@
 """Each job done the usual way, with pandas and scikit-learn.
 
-As a script, imports ratings with pandas: textbook.py RATINGS.dat DATABASE
+As a script, imports ratings with pandas: textbook.py RATINGS.dat DATABASE, where DATABASE is a
+SQLAlchemy URL, or a path for the quicker sqlite3 module.
 """
 
 import sqlite3
@@ -27,7 +28,6 @@ def fit_one_movie(stars: Any, movie: int) -> Any:
 
 
 if __name__ == "__main__":
-    with sqlite3.connect(sys.argv[2]) as database:
-        read_ratings(Path(sys.argv[1])).to_sql(
-            "ratings", database, if_exists="replace", index=False
-        )
+    source, target = sys.argv[1:]
+    database = target if "://" in target else sqlite3.connect(target)
+    read_ratings(Path(source)).to_sql("ratings", database, if_exists="replace", index=False)

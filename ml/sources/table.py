@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -82,7 +83,9 @@ class Table:
     def numbers(self, column: str, *, required: bool = True) -> Floats:
         """Return the column as floats, with NaN for an empty cell unless one is `required`."""
         cells = self.cells(column)
-        if cells.dtype.kind not in "iuf":
+        if cells.dtype.kind == "i":
+            return cells.to_numpy(dtype=np.float64)
+        if cells.dtype.kind not in "uf":
             text = self.text(column)
             # "3,5" is a decimal comma. "1,193" could be either, and is refused below.
             points = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
@@ -104,7 +107,7 @@ class Table:
         values = self.numbers(column, required=False)
         unfit = (values < 0) | (values > highest) | (values > np.floor(values))
         self.refuse(unfit, column, f"is not a whole number from 0 to {highest}")
-        return [None if np.isnan(value) else int(value) for value in values]
+        return [None if math.isnan(value) else int(value) for value in values.tolist()]
 
     def refuse(self, rows: Mask | pd.Series, column: str, problem: str) -> None:
         """Fail on the first of these rows, if there is any."""
@@ -174,6 +177,8 @@ class Table:
 
     def _drop_empty_rows(self) -> None:
         frame = self._frame
+        if any(dtype.kind == "i" for dtype in frame.dtypes):
+            return  # An empty cell would have made that column floats.
         # Numbers are far quicker to check than text, and rule out nearly every row.
         suspects = frame[frame.select_dtypes("number").isna().all(axis=1)]
         blank = np.logical_and.reduce([_stripped(suspects[column]) == "" for column in frame])
