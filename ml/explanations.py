@@ -1,9 +1,11 @@
 """Say which of a viewer's ratings moved a prediction most."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from ml.arrays import Floats, Indices
 from ml.catalogue import Catalogue
 from ml.models.base import Classifier
 from ml.viewer import Viewer
@@ -21,23 +23,28 @@ class Reason(NamedTuple):
 
 
 def explain(
-    classifier: Classifier, catalogue: Catalogue, viewer: Viewer, movie: int
-) -> list[Reason]:
-    """Measure each effect by predicting again without that rating. The largest comes first."""
-    if viewer.rating_of(movie) is not None:
-        viewer = viewer.without(movie)
+    classifier: Classifier, catalogue: Catalogue, viewer: Viewer, movies: Indices
+) -> list[list[Reason]]:
+    """List the reasons for each of these unrated movies, the largest first.
+
+    An effect is measured by predicting again without that rating. The movies share those fold-ins.
+    """
     source, history = classifier.source, viewer.history
     folded = viewer.folded(source)
-    shortlist = history[np.argsort(-np.abs(source.influence(folded, movie)))[:SHORTLIST]]
-    versions = [folded, *(source.fold_in(history.without(rated)) for rated in shortlist.movies)]
-    asked = np.array([movie])
-    probabilities = np.array([classifier.score(version, asked)[0, 0] for version in versions])
-    effects = probabilities[0] - probabilities[1:]
+    shortlists = np.argsort(-np.abs(source.influence(folded, movies)))[:, :SHORTLIST]
+    probabilities = classifier.score(folded, movies)[0]
+    effects = np.empty(shortlists.shape)
+    for rating in np.unique(shortlists):
+        listed = shortlists == rating
+        concerned = listed.any(axis=1)
+        without = source.fold_in(history.without(history.movies[rating]))
+        effects[listed] = probabilities[concerned] - classifier.score(without, movies[concerned])[0]
 
-    reasons = []
-    for at in np.argsort(-np.abs(effects))[:REASONS]:
-        if abs(effects[at]) >= SMALLEST_EFFECT:
-            rated = catalogue.movies[shortlist.movies[at]]
-            stars = float(shortlist.stars[at])
-            reasons.append(Reason(rated.movie_id, rated.title, stars, float(effects[at])))
-    return reasons
+    def largest(shortlist: Indices, effects: Floats) -> Iterator[Reason]:
+        for at in np.argsort(-np.abs(effects))[:REASONS]:
+            if abs(effects[at]) >= SMALLEST_EFFECT:
+                rated = catalogue.movies[history.movies[shortlist[at]]]
+                stars = float(history.stars[shortlist[at]])
+                yield Reason(rated.movie_id, rated.title, stars, float(effects[at]))
+
+    return [list(largest(*row)) for row in zip(shortlists, effects, strict=True)]

@@ -170,7 +170,16 @@ class Model:
     ) -> list[Reason]:
         """List the ratings that moved this prediction most."""
         viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
-        return explain(self.classifier(model), self.catalogue, viewer, movie)
+        if viewer.rating_of(movie) is not None:
+            viewer = viewer.without(movie)
+        return explain(self.classifier(model), self.catalogue, viewer, np.array([movie]))[0]
+
+    def explain_picks(
+        self, viewer: Viewer, picks: Sequence[Recommendation], model: str = DEFAULT_CLASSIFIER
+    ) -> list[list[Reason]]:
+        """Explain all of this viewer's recommendations, with less work than one by one."""
+        movies = self.catalogue.indices(pick.movie.movie_id for pick in picks)
+        return explain(self.classifier(model), self.catalogue, viewer, movies)
 
     def recommend(self, ratings: Ratings | Viewer, **options: Any) -> list[Recommendation]:
         """List unrated movies that the viewer is likely to watch and like. Options as below."""

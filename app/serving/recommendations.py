@@ -24,22 +24,20 @@ def recommend(
 ) -> dict[str, Any]:
     """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
 
-    def because(viewer: Viewer, movie_id: int) -> dict[str, Any]:
-        if not explain:
-            return {}
-        return {"because": [reason._asdict() for reason in model.explain(viewer, movie_id, name)]}
-
     picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
     items = describe(service, [pick.movie for pick in picks])
     for item, pick in zip(items, picks, strict=True):
-        item |= {"probability": pick.probability, "expected_rating": pick.expected_rating}
-        if len(viewers) == 1:
-            item |= because(viewers[0][1], pick.movie.movie_id)
-        else:
+        item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
+        if len(viewers) > 1:
             item["members"] = [
-                {"user_id": user_id, "probability": chance} | because(viewer, pick.movie.movie_id)
-                for (user_id, viewer), chance in zip(viewers, pick.members, strict=True)
+                {"user_id": user_id, "probability": chance}
+                for (user_id, _), chance in zip(viewers, pick.members, strict=True)
             ]
+    if explain:
+        for member, (_, viewer) in enumerate(viewers):
+            for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
+                whose = item["members"][member] if len(viewers) > 1 else item
+                whose["because"] = [reason._asdict() for reason in reasons]
     return {"items": items, "model": name, "model_version": model.version}
 
 

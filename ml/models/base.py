@@ -21,8 +21,8 @@ class SignalSource(Protocol):
     def signals(self, viewer: Any, movies: Indices) -> Floats:
         """Shape (movies, signals), for a folded-in viewer and movies that they have not rated."""
 
-    def influence(self, viewer: Any, movie: int) -> Floats:
-        """Estimate cheaply how hard each of the viewer's ratings pulls on this movie."""
+    def influence(self, viewer: Any, movies: Indices) -> Floats:
+        """Shape (movies, ratings): a cheap estimate of how hard each rating pulls on each movie."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -99,19 +99,17 @@ class Blend:
             _SECOND_TERMS,
         )
 
-    def influence(self, viewer: Folded, movie: int) -> Floats:
-        surprises, recency = (
-            viewer.taste.surprises,
-            recency_weights(viewer.history, RECENCY_DECAYS[1:2]),
-        )
+    def influence(self, viewer: Folded, movies: Indices) -> Floats:
+        surprises = viewer.taste.surprises
+        recency = recency_weights(viewer.history, RECENCY_DECAYS[1:2])
         pulls = np.abs(
-            [
-                self.factors.influence(viewer.history, viewer.taste, movie),
-                self.neighbours.closeness_to(movie, viewer.neighbour_slots) * surprises,
-                (recency[0] - recency.sum() / max(viewer.usable, 1)) * surprises,
-            ]
+            np.broadcast_arrays(
+                self.factors.influence(viewer.history, viewer.taste, movies),
+                self.neighbours.closeness_to(movies, viewer.neighbour_slots) * surprises,
+                (recency - recency.sum() / max(viewer.usable, 1)) * surprises,
+            )
         )
-        return (pulls / pulls.max(axis=1, initial=1e-12, keepdims=True)).max(axis=0)
+        return (pulls / pulls.max(axis=2, initial=1e-12, keepdims=True)).max(axis=0)
 
     @cached_property
     def _records(self) -> Floats:

@@ -9,9 +9,10 @@ import numpy as np
 
 from ml.arrays import Floats, Indices, Mask
 from ml.catalogue import Catalogue
-from ml.compiled import Integers, Matrix, Matrix32, Real, Vector, compiled
+from ml.compiled import Matrix, Real, Vector, compiled
 from ml.history import History
 from ml.models.content import Content
+from ml.models.regression import regress, whiten
 
 # Beside how much a viewer likes a movie, the factors predict how they use the scale on it: whether
 # 1, 3 or 4 stars are likelier than the liking alone suggests.
@@ -109,20 +110,22 @@ class Factors:
 
     def fold_in(self, history: History) -> Taste:
         """Bayesian linear regression of the ratings on their movies' vectors."""
-        movies = history.movies
-        slope, intercept = self.prior_lines
-        usual = intercept + slope * math.log(max(len(movies), self.shortest_history))
-        gaps = self.targets(history.stars) - self.leanings.take(movies, axis=0)
-        return Taste(
-            *_regress(movies, gaps, self._gains(movies), self.vectors, self.audience, usual)
-        )
+        targets, size = self.targets(history.stars), self.shortest_history
+        priors = self.prior_precision, self.prior_lines, math.log(max(len(history), size))
+        return Taste(*regress(history.movies, targets, self.table, *priors))
 
-    def influence(self, history: History, taste: Taste, movie: int) -> Floats:
-        """How much each rating moves the viewer's liking of this movie."""
-        return self._gains(history.movies) @ self.vectors[movie] * taste.surprises
+    def influence(self, history: History, taste: Taste, movies: Indices) -> Floats:
+        """Shape (movies, ratings): how much each rating moves the viewer's liking of each movie."""
+        root, whitened, trust = whiten(history.movies, self.table, self.prior_precision)
+        pulls = np.linalg.solve(root, self.vectors[movies].T).T @ whitened[:, : len(history)]
+        return pulls * trust * taste.surprises
 
-    def _gains(self, movies: Indices) -> Floats:
-        return _gains(movies, self.vectors, self.precision, self.variances, self.prior_precision)
+    @cached_property
+    def table(self) -> Floats:
+        """All that a fold-in reads of a movie, in one short row: memory is slower than the sums."""
+        precision = self.precision[:, None]
+        parts = self.vectors, self.variances * precision, self.audience, self.leanings
+        return np.hstack([*parts, np.sqrt(precision)], dtype=np.float32)
 
 
 @compiled
@@ -135,76 +138,3 @@ def _targets(stars: Vector, like_above: Real, mean_liking: Real, habit_lines: Ma
             expected = centred * habit_lines[0, habit] + habit_lines[1, habit]
             targets[at, 1 + habit] = shown[at, habit] - expected
     return targets
-
-
-@compiled
-def _gains(
-    movies: Integers, vectors: Matrix, precision: Vector, variances: Matrix, prior_precision: Matrix
-) -> Matrix32:
-    """Shape (ratings, size): how far one unit of each rating moves the viewer's vector."""
-    size = len(prior_precision)
-    # The two large products are twice as quick in single precision. The inverse needs double.
-    weighted = np.empty((len(movies), size), dtype=np.float32)
-    rated = np.empty((len(movies), size), dtype=np.float32)
-    certainty = prior_precision.copy()
-    for rating, movie in enumerate(movies):
-        for i in range(size):
-            rated[rating, i] = vectors[movie, i]
-            weighted[rating, i] = vectors[movie, i] * precision[movie]
-            certainty[i, i] += variances[movie, i] * precision[movie]
-    certainty += weighted.T @ rated
-
-    # Invert in place, by Gauss-Jordan. The matrix is positive definite, so it needs no pivoting.
-    pivot_row = np.empty(size)
-    for i in range(size):
-        pivot, certainty[i, i] = certainty[i, i], 1.0
-        for j in range(size):
-            pivot_row[j] = certainty[i, j] / pivot
-        for row in range(size):
-            factor, certainty[row, i] = certainty[row, i], 0.0
-            for j in range(size):
-                certainty[row, j] -= factor * pivot_row[j]
-        for j in range(size):
-            certainty[i, j] = pivot_row[j]
-    return weighted @ certainty.astype(np.float32)
-
-
-@compiled
-def _regress(
-    movies: Integers,
-    gaps: Matrix,
-    gains: Matrix32,
-    vectors: Matrix,
-    audience: Matrix,
-    usual: Vector,
-) -> tuple[Matrix, Vector]:
-    """Return the fields of a Taste. `gaps` holds the targets less the movies' leanings."""
-    size = len(usual)
-    weights = np.zeros((1 + gaps.shape[1], size))
-    chosen, fitted = weights[0], weights[1]
-    scale = 1 / np.sqrt(max(len(movies), 1))
-    for movie in movies:
-        for i in range(size):
-            chosen[i] += audience[movie, i] * scale
-    for i in range(size):
-        chosen[i] += usual[i]
-        fitted[i] = chosen[i]
-
-    for rating, movie in enumerate(movies):
-        expected = 0.0
-        for i in range(size):
-            expected += vectors[movie, i] * chosen[i]
-        for target in range(gaps.shape[1]):
-            gap = gaps[rating, target] - (expected if target == 0 else 0.0)
-            for i in range(size):
-                weights[1 + target, i] += gains[rating, i] * gap
-
-    surprises = np.empty(len(movies))
-    for rating, movie in enumerate(movies):
-        residual, leverage = gaps[rating, 0], 0.0
-        for i in range(size):
-            residual -= vectors[movie, i] * fitted[i]
-            leverage += vectors[movie, i] * gains[rating, i]
-        # Dividing by 1 - leverage turns a residual into that of a fit without the rating.
-        surprises[rating] = residual / (1 - leverage)
-    return weights, surprises

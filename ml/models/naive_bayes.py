@@ -12,7 +12,7 @@ from scipy import sparse
 
 from ml.arrays import Floats, Indices
 from ml.catalogue import Catalogue
-from ml.compiled import Integer, Integers, Matrix, Matrix32, Vector, compiled
+from ml.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, compiled
 from ml.history import History
 from ml.matrix import RatingMatrix
 from ml.models.slots import MAX_TABLE_MOVIES, MIN_RATERS, Slots
@@ -34,22 +34,23 @@ class Settings(NamedTuple):
     fit_prior: bool
 
 
-class Features(NamedTuple):
-    """A history as a sparse row of feature counts."""
-
-    columns: Indices
-    counts: Floats
-
-
 class Folded(NamedTuple):
-    features: Features
+    features: tuple[Indices, Floats]  # A sparse row: its columns, and their counts.
     usable: int  # How many of the ratings are of movies that have a slot.
 
 
-def encode(slots: Indices, stars: Floats, encoding: Encoding, like_above: float) -> Features:
-    if encoding == "stars":
-        return Features(slots, stars)
-    return Features(2 * slots + (stars > like_above), np.ones(len(slots)))
+@compiled
+def encode(
+    movies: Integers, stars: Vector, slot_of: Integers, per_movie: Integer, like_above: Real
+) -> tuple[Integers, Vector]:
+    """Return each rating's column and count. The encoding is told by its features `per_movie`."""
+    columns, counts = np.empty(len(movies), dtype=np.intp), np.ones(len(movies))
+    for at, movie in enumerate(movies):
+        if per_movie == 1:
+            columns[at], counts[at] = slot_of[movie], stars[at]
+        else:
+            columns[at] = 2 * slot_of[movie] + (stars[at] > like_above)
+    return columns, counts
 
 
 class Counter:
@@ -59,9 +60,11 @@ class Counter:
         self.per_movie = FEATURES_PER_MOVIE[encoding]
 
         def matrix(encoding: Encoding) -> sparse.csr_array:
-            row = encode(slots(ratings.movies), ratings.stars, encoding, ratings.like_above)
-            entries = row.counts.astype(np.float32), row.columns.astype(np.int32), ratings.starts
-            width = FEATURES_PER_MOVIE[encoding]
+            width, movies = FEATURES_PER_MOVIE[encoding], ratings.movies.astype(np.intp)
+            columns, counts = encode(
+                movies, ratings.stars, slots.of_movie, width, ratings.like_above
+            )
+            entries = counts.astype(np.float32), columns.astype(np.int32), ratings.starts
             shape = (ratings.user_count, (len(slots) + 1) * width)
             return sparse.csr_array(entries, shape=shape)[:, : len(slots) * width]
 
@@ -161,9 +164,9 @@ class NaiveBayes:
         )
 
     def fold_in(self, history: History) -> Folded:
-        slots = self.slots(history.movies)
-        features = encode(slots, history.stars, self.encoding, self.like_above)
-        return Folded(features, int(np.count_nonzero(slots < len(self.slots))))
+        width, slots = FEATURES_PER_MOVIE[self.encoding], self.slots
+        features = encode(history.movies, history.stars, slots.of_movie, width, self.like_above)
+        return Folded(features, _count_below(features[0], width * len(slots)))
 
     def raw_log_odds(self, viewer: Folded, movies: Indices) -> Floats:
         """The classifier's own posterior, which is far too sure of itself."""
@@ -176,9 +179,17 @@ class NaiveBayes:
             *viewer.features, *table, movies, viewer.usable, self.like_rate, self.rated.of_movie
         )
 
-    def influence(self, viewer: Folded, movie: int) -> Floats:
+    def influence(self, viewer: Folded, movies: Indices) -> Floats:
         columns, counts = viewer.features
-        return counts * self.log_ratios[self.slots(np.array([movie])), columns]
+        return counts * self.log_ratios[self.slots(movies)[:, None], columns]
+
+
+@compiled
+def _count_below(columns: Integers, limit: Integer) -> Integer:
+    count = 0
+    for column in columns:
+        count += column < limit
+    return count
 
 
 @compiled
@@ -190,7 +201,7 @@ def _evidence(
     for at, movie in enumerate(movies):
         row, total = log_ratios[slot_of[movie]], 0.0
         for feature in range(len(columns)):
-            total += counts[feature] * row[columns[feature]]
+            total += counts[feature] * row[np.uintp(columns[feature])]  # Unsigned: no wrapping.
         evidence[at] = total
     return evidence
 

@@ -52,8 +52,8 @@ class Neighbours:
             rated_slots, surprises, self.closeness, self.units, self.slots.of_movie, movies
         )
 
-    def closeness_to(self, movie: int, rated_slots: Indices) -> Floats:
-        return self.closeness[self.slots.of_movie[movie], rated_slots] @ self.units
+    def closeness_to(self, movies: Indices, rated_slots: Indices) -> Floats:
+        return self.closeness[self.slots(movies)[:, None], rated_slots] @ self.units
 
 
 @compiled
@@ -71,7 +71,7 @@ def _signals(
         for kind in range(_KIND_COUNT):
             total, mass = 0.0, 0
             for rating in range(len(rated_slots)):
-                close = row[rated_slots[rating], kind]
+                close = row[np.uintp(rated_slots[rating]), kind]  # Unsigned: no wrapping.
                 total += close * surprises[rating]
                 mass += abs(close)
             weight = mass * units[kind] + 0.5

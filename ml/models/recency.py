@@ -13,8 +13,7 @@ def recency_weights(history: History, decays: Floats) -> Floats:
     Ratings with one time share their places' weight evenly, so the order in which they are listed
     never matters. Those with no time count as the oldest.
     """
-    times = np.fmax(history.rated_at, -1)
-    return _shared_weights(times, (-times).argsort(), decays)
+    return _shared_weights(history.rated_at, (-history.rated_at).argsort(), decays)  # NaN is last.
 
 
 @compiled
@@ -25,7 +24,10 @@ def _shared_weights(times: Vector, latest_first: Integers, decays: Vector) -> Ma
         for place, rating in enumerate(latest_first):
             total += weight
             weight = weight * decay if weight > 1e-12 else 0.0  # Denormal numbers are very slow.
-            if place + 1 == len(times) or times[latest_first[place + 1]] != times[rating]:
+            time = times[rating]
+            if place + 1 == len(times) or not (
+                np.isnan(time) or times[latest_first[place + 1]] == time
+            ):
                 for tied in range(first, place + 1):
                     weights[row, latest_first[tied]] = total / (place + 1 - first)
                 total, first = 0.0, place + 1

@@ -1,5 +1,6 @@
 """Which movies get a row of their own in a model's tables."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,13 @@ class Slots:
 
     def __call__(self, movie_indices: Indices) -> Indices:
         return self.of_movie.take(movie_indices)
+
+    def in_order(self, order: Indices) -> Iterator[Indices]:
+        """Yield runs of movies in this order of all slots. The last slot's are found if reached."""
+        others_at = int(order.argmax())
+        yield self.movies.take(order[:others_at])
+        yield np.flatnonzero(self.of_movie == len(self))
+        yield self.movies.take(order[others_at + 1 :])
 
     def covering(self, catalogue: Catalogue) -> "Slots":
         """Give the last row to movies that were added after training."""

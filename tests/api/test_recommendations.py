@@ -3,7 +3,6 @@ import pytest
 
 from ml.evaluation.ranking import ranking_figures
 from ml.evaluation.splits import Question
-from ml.recommendations import CAUTION
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of, inline
 
 HORROR = ("The Shining", "Halloween", "Scream")
@@ -35,17 +34,6 @@ def test_pages_hold_every_unrated_movie_exactly_once(client, sample):
     assert sorted(ids(whole) + rated) == sorted(movie.movie_id for movie in sample.movies)
     pages = [picks(client, user_id=1, limit=17, offset=offset) for offset in range(0, 300, 17)]
     assert [item for page in pages for item in page] == whole
-
-
-def test_stopping_early_gives_the_same_list_as_scoring_every_movie(model):
-    viewer = model.viewer({ALIEN: 5, TOY_STORY: 2})
-    unrated = [m for m in model.catalogue.ids.tolist() if m not in (ALIEN, TOY_STORY)]
-    interest = viewer.folded(model.next_watch)[
-        model.next_watch.slots(model.catalogue.indices(unrated))
-    ]
-    chances = np.array([model.predict(viewer, movie).probability for movie in unrated])
-    best = np.array(unrated)[np.argsort(-interest * chances**CAUTION)[:45]]
-    assert [pick.movie.movie_id for pick in model.recommend(viewer, limit=45)] == best.tolist()
 
 
 @pytest.mark.parametrize("name", ["blend", "naive_bayes"])

@@ -85,9 +85,33 @@ def test_a_surprise_is_the_error_of_a_fit_without_that_rating(model):
     assert factors.fold_in(history).surprises[2] == pytest.approx(actual - predicted, abs=1e-5)
 
 
+@pytest.mark.parametrize("length", [0, 1, 16, 17, 200])
+def test_a_fold_in_solves_the_normal_equations(model, length):
+    factors, rng = model.classifiers["blend"].source.factors, np.random.default_rng(0)
+    movies = rng.permutation(len(model.catalogue))[:length]
+    history = History(movies, rng.integers(1, 6, length) * 1.0, np.zeros(length))
+    vectors, precision = factors.vectors[movies], factors.precision[movies]
+    doubt = np.diag(precision @ factors.variances[movies])
+    certainty = factors.prior_precision + doubt + vectors.T * precision @ vectors
+    gains = np.linalg.solve(certainty, vectors.T * precision)
+
+    taste = factors.fold_in(history)
+
+    chosen = taste.weights[0]
+    gaps = factors.targets(history.stars) - factors.leanings[movies]
+    gaps[:, 0] -= vectors @ chosen
+    expected = (gains @ gaps).T
+    expected[0] += chosen
+    assert taste.weights[1:] == pytest.approx(expected, abs=1e-4)
+    influence = factors.influence(history, taste, np.arange(3))
+    assert influence == pytest.approx(factors.vectors[:3] @ gains * taste.surprises, abs=1e-4)
+
+
 def test_ratings_with_one_time_share_their_recency():
     history = History(np.arange(4), np.ones(4), np.array([7, 9, 7, np.nan]))
     assert recency_weights(history, np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375, 0.125])
+    history = History(np.arange(3), np.ones(3), np.array([np.nan, 9, np.nan]))
+    assert recency_weights(history, np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375])
 
 
 def test_the_auc_interval_matches_a_bootstrap_over_users():

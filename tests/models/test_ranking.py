@@ -1,0 +1,33 @@
+"""Stopping early gives the same list as scoring every movie."""
+
+import numpy as np
+import pytest
+
+from ml.recommendations import CAUTION, GROUP_CAUTION
+from ml.records import Movie
+from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY
+
+HISTORIES = [{ALIEN: 5, TOY_STORY: 2}, {GODFATHER: 5}, {STAR_WARS: 1, 900_000: 5}]
+
+
+@pytest.mark.parametrize("members", [1, 3])
+@pytest.mark.parametrize(("limit", "least"), [(5, 0), (45, 0), (1000, 0), (20, 0.55)])
+def test_the_list_is_exactly_the_best(model, members, limit, least):
+    # These share the tables' last row, as the tail of a large catalogue does.
+    model = model.with_movies(Movie(900_000 + n, "New", 1950 + n, ("Drama",)) for n in range(60))
+    viewers = [model.viewer(history) for history in HISTORIES[:members]]
+    rated = {movie_id for history in HISTORIES[:members] for movie_id in history}
+    unrated = np.array(sorted(set(model.catalogue.index_of) - rated))
+    slots = model.next_watch.slots(model.catalogue.indices(unrated))
+    interests = np.array([viewer.folded(model.next_watch)[slots] for viewer in viewers])
+    interest = (interests / interests.max(axis=1, keepdims=True)).mean(axis=0)
+    chances = np.array([[model.predict(v, m).probability for v in viewers] for m in unrated])
+    scores = interest * chances.min(axis=1) ** (CAUTION if members == 1 else GROUP_CAUTION)
+    order = np.argsort(-scores, kind="stable")
+    best = order[chances.min(axis=1)[order] >= least][:limit]
+
+    picks = model.recommend_for_group(viewers, limit=limit, min_probability=least)
+
+    assert len(best) >= 5
+    assert [pick.movie.movie_id for pick in picks] == unrated[best].tolist()
+    assert np.array([pick.members for pick in picks]) == pytest.approx(chances[best])
