@@ -1,10 +1,11 @@
 """The one converter between `movie_id`, used outside, and `movie_index`, used inside a model."""
 
 from collections.abc import Iterable
+from functools import cached_property
 
 import numpy as np
 
-from ml.arrays import Indices
+from ml.arrays import Floats, Indices
 from ml.errors import NotFoundError
 from ml.records import Movie
 
@@ -33,6 +34,18 @@ class Catalogue:
             return np.fromiter(map(self.index_of.__getitem__, movie_ids), dtype=np.intp)
         except KeyError as error:
             raise unknown_movie(error.args[0]) from None
+
+    def find(self, movie_ids: Floats) -> Indices:
+        """Index a whole array of ids at once, with -1 for any that is unknown."""
+        ids, indices = self._by_id
+        at = ids.searchsorted(movie_ids)
+        return np.where(ids.take(at) == movie_ids, indices.take(at), -1)
+
+    @cached_property
+    def _by_id(self) -> tuple[Floats, Indices]:
+        ids = np.append(self.ids, np.inf)  # So that every search ends inside the array.
+        order = ids.argsort()
+        return ids[order], order
 
     def index(self, movie_id: int) -> int:
         if movie_id not in self.index_of:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ml.arrays import Floats
 from ml.catalogue import Catalogue
 from ml.errors import DataError
 from ml.history import History
@@ -53,6 +54,14 @@ class Viewer:
             )
         history = history[history.movies.argsort()]
         return cls(history)
+
+    @classmethod
+    def of_checked(cls, columns: Floats, catalogue: Catalogue) -> "Viewer":
+        """Take the movie ids, ratings and times of a sound history. Unknown movies are left out."""
+        movies = catalogue.find(columns[0])
+        order = movies.argsort()
+        order = order[np.count_nonzero(movies < 0) :]
+        return cls(History(movies.take(order), *columns[1:].take(order, axis=1)))
 
     def folded(self, model: FoldsIn) -> Any:
         if model not in self._folded:

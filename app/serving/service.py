@@ -8,10 +8,12 @@ from app.errors import unknown_user
 from app.serving.registry import Registry
 from app.serving.state import State
 from app.settings import Settings
-from app.store import lookups, movies, sources
+from app.store import histories, lookups, movies, sources
 from app.store.database import Database
 from ml.model import Model
 from ml.viewer import Viewer
+
+Found = tuple[State, dict[str, Viewer]]
 
 
 class Service:
@@ -46,22 +48,25 @@ class Service:
             raise unknown_user(user_id)
         return state, found[user_id]
 
-    def viewers(self, user_ids: Sequence[str], access: Access) -> tuple[State, dict[str, Viewer]]:
+    def viewers(self, user_ids: Sequence[str], access: Access) -> Found:
         """Return the current state, and those of the users who exist and may be seen.
 
-        When all is cached, this costs one indexed lookup.
+        When all is cached, this costs one indexed lookup, and otherwise two.
         """
         revision, stamps = lookups.revisions(self.database, user_ids)
-        state, found = self._state_at(revision), {}
+        state, found, missed = self._state_at(revision), {}, {}
         for user_id, user_revision, reference in stamps:
             if access.sees(reference=reference):
-                viewer = state.viewers.get(user_id, user_revision)
-                if viewer is None:
-                    rows = lookups.history(self.database, user_id)
-                    # Ratings of movies that were added since the lookup wait for the next request.
-                    known = state.catalogue.index_of
-                    viewer = Viewer.of([row for row in rows if row[0] in known], state.catalogue)
-                    state.viewers.put(user_id, user_revision, viewer)
+                if viewer := state.viewers.get(user_id, user_revision):
+                    found[user_id] = viewer
+                else:
+                    missed[user_id] = user_revision
+        if missed:
+            packed = lookups.packed_histories(self.database, list(missed))
+            for user_id, user_revision in missed.items():
+                # Ratings of movies that were added since the lookup wait for the next request.
+                viewer = Viewer.of_checked(histories.unpack(packed.get(user_id)), state.catalogue)
+                state.viewers.put(user_id, user_revision, viewer)
                 found[user_id] = viewer
         return state, found
 

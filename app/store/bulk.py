@@ -1,11 +1,10 @@
 """Read and write millions of ratings, as a frame with the columns of their table."""
 
-from itertools import chain
-
 import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, select
 
+from app.store import histories
 from app.store.tables import ratings
 from ml.progress import Progress
 
@@ -22,11 +21,8 @@ WHERE ratings.rated_at IS NULL OR excluded.rated_at >= ratings.rated_at
 
 
 def read(connection: Connection) -> pd.DataFrame:
-    # Doubles hold every key and movie id exactly, and None becomes NaN.
-    blocks = [
-        np.array(list(chain.from_iterable(rows)), dtype=float).reshape(-1, 4)
-        for rows in connection.execute(select(ratings)).partitions(_ROWS_PER_STEP)
-    ]
+    steps = connection.execute(select(ratings)).partitions(_ROWS_PER_STEP)
+    blocks = list(map(histories.as_array, steps))
     columns = {
         column.name: np.concatenate([np.empty(0), *(block[:, at] for block in blocks)])
         for at, column in enumerate(ratings.c)
@@ -35,10 +31,12 @@ def read(connection: Connection) -> pd.DataFrame:
 
 
 def insert(connection: Connection, rows: pd.DataFrame, progress: Progress) -> None:
-    """Insert many rows with each statement, which is several times faster than one with each."""
+    """Insert many rows with each statement, which is several times faster than one with each.
+
+    It is fastest when the rows are in order of user and movie.
+    """
     mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
     row = f"({', '.join([mark] * 4)})"
-    rows = rows.sort_values(["user_key", "movie_id"])[ratings.c.keys()]
     for start in range(0, len(rows), _ROWS_PER_STEP):
         progress("Storing ratings", start / len(rows))
         step = rows.iloc[start : start + _ROWS_PER_STEP]

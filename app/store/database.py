@@ -159,10 +159,10 @@ def upsert(connection: Connection, table: Table) -> Any:
     return postgresql.insert(table)
 
 
-def in_chunks(values: Sequence[T]) -> Iterator[Sequence[T]]:
+def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Sequence[T]]:
     """Split the values of an IN clause."""
-    for start in range(0, len(values), _VALUES_PER_QUERY):
-        yield values[start : start + _VALUES_PER_QUERY]
+    for start in range(0, len(values), size):
+        yield values[start : start + size]
 
 
 def _url(settings: Settings) -> URL:

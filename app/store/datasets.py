@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from app.store import bulk, movies, sources, users
+from app.store import bulk, histories, movies, sources, users
 from app.store.database import in_chunks
 from app.store.tables import ratings
 from ml.dataset import Dataset
@@ -31,16 +31,18 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
 
     user_ids = dataset.ratings["user_id"].cat
     user_keys = np.array([keys[user_id] for user_id in user_ids.categories], dtype=np.int64)
-    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])
+    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])[ratings.c.keys()]
+    rows = rows.sort_values(["user_key", "movie_id"], ignore_index=True)
     counts_before = _count_by_movie(connection, known_keys)
     bulk.insert(connection, rows, progress)
 
-    # Known users' ratings may have replaced stored ones, so only those need counting afresh.
-    added = Counter(
-        rows.loc[~rows["user_key"].isin(known_keys), "movie_id"].value_counts().to_dict()
-    )
+    # Known users' ratings may have replaced stored ones, so only those need reading afresh.
+    new = rows[~rows["user_key"].isin(known_keys)] if known else rows
+    added = Counter(new["movie_id"].value_counts().to_dict())
     added += _count_by_movie(connection, known_keys) - counts_before
     movies.add_to_rating_counts(connection, added)
+    histories.store(connection, new["user_key"].unique().tolist(), new.to_numpy(float))
+    histories.repack(connection, known_keys)
 
 
 def load(connection: Connection) -> Dataset:

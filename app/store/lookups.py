@@ -10,8 +10,8 @@ SELECT catalogue_revision, user_id, revision, reference
 FROM home LEFT JOIN users ON user_id IN (?*)
 """
 # By id and not by key, which SQLite can give to a new user once this one is deleted.
-_HISTORY = """
-SELECT movie_id, rating, rated_at FROM users JOIN ratings USING (user_key) WHERE user_id = ?*
+_HISTORIES = """
+SELECT user_id, packed FROM users JOIN histories USING (user_key) WHERE user_id IN (?*)
 """
 _RATING_COUNTS = "SELECT movie_id, rating_count FROM movies WHERE movie_id IN (?*)"
 
@@ -24,12 +24,13 @@ def revisions(database: Database, user_ids: Sequence[str]) -> tuple[str, list[An
     return rows[-1][0], [row[1:] for row in rows if row[1] is not None]
 
 
-def history(database: Database, user_id: str) -> list[Any]:
-    """Rows of (movie_id, rating, rated_at)."""
-    return database.fetch(_HISTORY, [user_id])
+def packed_histories(database: Database, user_ids: Sequence[str]) -> dict[str, bytes]:
+    return _mapping(database, _HISTORIES, user_ids)
 
 
 def rating_counts(database: Database, movie_ids: Sequence[int]) -> dict[int, int]:
-    return dict(
-        row for chunk in in_chunks(movie_ids) for row in database.fetch(_RATING_COUNTS, chunk)
-    )
+    return _mapping(database, _RATING_COUNTS, movie_ids)
+
+
+def _mapping(database: Database, sql: str, keys: Sequence[Any]) -> dict[Any, Any]:
+    return dict(row for chunk in in_chunks(keys) for row in database.fetch(sql, chunk))

@@ -7,7 +7,7 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, bindparam, delete, func, select, update
 
-from app.store import movies, users
+from app.store import histories, movies, users
 from app.store.database import upsert
 from app.store.tables import Record, ratings
 from app.store.tables import movies as movies_table
@@ -81,6 +81,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
             .values(rating=bindparam("stars"), rated_at=bindparam("time")),
             changes,
         )
+    histories.repack(connection, list(keys.values()))
     return len(latest)
 
 
@@ -98,3 +99,4 @@ def remove(connection: Connection, user_id: str, movie_id: int) -> None:
     rating = (ratings.c.user_key == user_key) & (ratings.c.movie_id == movie_id)
     if connection.execute(delete(ratings).where(rating)).rowcount:
         movies.add_to_rating_counts(connection, {movie_id: -1})
+        histories.repack(connection, [user_key])

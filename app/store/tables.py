@@ -11,6 +11,7 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     Integer,
+    LargeBinary,
     MetaData,
     Row,
     Table,
@@ -78,6 +79,19 @@ ratings = Table(
     Column("rating", Double, nullable=False),
     Column("rated_at", Double),  # Seconds since 1970.
     sqlite_with_rowid=False,  # Stores each user's history in one run.
+)
+
+# Derived from `ratings`: see app/store/histories.py. A user with no ratings may have no row.
+histories = Table(
+    "histories",
+    metadata,
+    Column(
+        "user_key",
+        ForeignKey(users.c.user_key, ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    Column("packed", LargeBinary, nullable=False),
 )
 
 

@@ -1,11 +1,13 @@
 import shutil
 from contextlib import closing
 
+import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from app.settings import Settings
+from app.store import histories
 from app.store.database import Database
 from app.store.tables import metadata
 from tests.helpers import LETTERBOXD
@@ -20,6 +22,11 @@ def query(home, sql):
 def stored(home):
     sql = "SELECT user_id, movie_id, rating FROM ratings JOIN users USING (user_key) ORDER BY 1, 2"
     return query(home, sql)
+
+
+def packed(home):
+    sql = "SELECT user_id, packed FROM histories JOIN users USING (user_key)"
+    return {user_id: histories.unpack(value).T.tolist() for user_id, value in query(home, sql)}
 
 
 @pytest.fixture
@@ -39,6 +46,15 @@ def test_the_migrations_build_the_schema_that_the_queries_expect(tmp_path, use_d
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
+def test_ratings_stored_under_the_first_schema_are_packed_on_opening(load, tmp_path):
+    load("a,2,3.7,100.5\na,1,5,\nb,9007199254740991,2,300\n")
+    with closing(Database.open(Settings(home=tmp_path))) as database, database.writing() as old:
+        old.exec_driver_sql("DROP TABLE histories")
+        old.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
+    expected = {"a": [[1, 5, np.nan], [2, 3.7, 100.5]], "b": [[2**53 - 1, 2, 300]]}
+    np.testing.assert_equal(packed(tmp_path), expected)
+
+
 def test_importing_again_brings_back_nothing_that_was_deleted(load, tmp_path):
     assert "2 ratings, 2 users, 1 movies" in load("a,1,5,100\nb,1,2,100\n").out
     query(tmp_path, "DELETE FROM ratings WHERE rating = 2")
@@ -52,6 +68,10 @@ def test_shared_users_need_merge_which_keeps_newer_ratings(load, tmp_path):
     assert "--merge" in load(newer_dump, status=1).err
     load(newer_dump, "--merge")
     assert stored(tmp_path) == [("a", 1, 5), ("a", 2, 1), ("a", 3, 5), ("a", 4, 1), ("b", 1, 1)]
+    assert packed(tmp_path) == {
+        "a": [[1, 5, 200], [2, 1, 300], [3, 5, 200], [4, 1, 300]],
+        "b": [[1, 1, 300]],
+    }
     assert query(tmp_path, "SELECT rating_count FROM movies ORDER BY movie_id") == [
         (2,),
         (1,),
