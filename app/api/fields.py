@@ -12,7 +12,9 @@ from pydantic import (
     GetPydanticSchema,
     PlainValidator,
     StringConstraints,
+    ValidatorFunctionWrapHandler,
     WithJsonSchema,
+    WrapValidator,
 )
 
 from ml.records import (
@@ -56,7 +58,10 @@ def _user_id(value: Any) -> str:
     return str(value)
 
 
-def _seconds_since_1970(time: datetime) -> float:
+def _seconds_since_1970(value: Any, as_datetime: ValidatorFunctionWrapHandler) -> float:
+    if type(value) is int and COMPACT_DATES[1] < value < 10**10:
+        return float(value)  # Plainly seconds. A datetime costs more than the rest of a rating.
+    time: datetime = as_datetime(value)
     seconds = (time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp()
     if not 0 <= seconds <= LATEST_TIME:
         raise ValueError("must be from 1970 to 9999")
@@ -81,7 +86,7 @@ Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
 Time = Annotated[
     float,
     GetPydanticSchema(lambda _, schema_of: schema_of(datetime)),
-    AfterValidator(_seconds_since_1970),
+    WrapValidator(_seconds_since_1970),
     Field(description="ISO 8601, or seconds since 1970. With no zone, UTC."),
 ]
 Text = Annotated[

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId
 from app.api.responses import READS, json_response
 from app.api.routing import Call, guarded_router
-from app.api.viewers import ViewerIn, resolve
+from app.api.viewers import ViewerIn, look_up
 from app.serving.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
 from app.settings import ModelName
 from ml.model import Basis
@@ -88,15 +88,15 @@ class BatchOut(BaseModel):
 @router.post("/predict", response_model=PredictionOut, **READS)
 async def predict(body: PredictIn, call: Call) -> Response:
     """Give a stored `user_id`, or `ratings` that are used for this answer and not stored."""
+    state, stored = await look_up(call, [body])
 
     def answer() -> dict[str, Any]:
-        state, (viewer,) = resolve(call, [body])
-        name = body.model or call.service.settings.model
+        viewer, name = body.viewer(state, stored), body.model or call.service.settings.model
         return predict_one(
             state.model, viewer, body.user_id, body.movie_id, name, body.threshold, body.explain
         )
 
-    return json_response(await (call.run.compute if body.explain else call.run.read)(answer))
+    return json_response(await call.run.compute(answer) if body.explain else answer())
 
 
 @router.post("/predict/batch", response_model=BatchOut, **READS)

@@ -21,7 +21,7 @@ from app.api.movies import MovieOut
 from app.api.predictions import Reason
 from app.api.responses import READS, extended, json_response
 from app.api.routing import Call, guarded_router
-from app.api.viewers import ViewerIn, resolve
+from app.api.viewers import ViewerIn, look_up
 from app.serving.recommendations import recommend
 from app.settings import ModelName
 from ml.errors import DataError
@@ -131,13 +131,13 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
         raise DataError(
             f"With explain, limit times the number of viewers is at most {MAX_EXPLAINED}."
         )
+    state, stored = await look_up(call, members)
 
     def answer() -> Response:
-        state, viewers = resolve(call, members)
         picks = recommend(
             call.service,
             state.model,
-            [(member.user_id, viewer) for member, viewer in zip(members, viewers, strict=True)],
+            [(member.user_id, member.viewer(state, stored)) for member in members],
             choices.model or call.service.settings.model,
             choices.explain,
             filters=Filters(

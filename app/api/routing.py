@@ -8,12 +8,14 @@ from typing import Any, get_type_hints
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
+from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.api.runtime import Runtime
 
 MAX_FIELDS = 50
+SMALL_BODY_BYTES = 2 * 1024**2  # Quick to refuse, however wide its objects are.
 
 
 class Call(Request):
@@ -70,8 +72,9 @@ class GuardedRoute(APIRoute):
 async def _valid_body(call: Call, schema: type[BaseModel]) -> BaseModel | None:
     """Return None if anything is amiss, so that FastAPI goes on to say what."""
     if call.headers.get("content-type") == "application/json":
-        with suppress(ValueError, RecursionError, ClientDisconnect):
-            return schema.model_validate(await call.json())
+        with suppress(ValueError, ClientDisconnect):
+            if len(body := await call.body()) <= SMALL_BODY_BYTES:
+                return schema.model_validate(from_json(body))
     return None
 
 

@@ -2,14 +2,14 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from sqlalchemy import Connection
 
 from app.access import Access, api_key
-from app.serving.service import Service
+from app.serving.service import Found, Service
 from app.store import sources
 
 T = TypeVar("T")
@@ -25,6 +25,7 @@ class Runtime:
             started_public = sources.read_home(connection).public
         public = service.settings.public
         self._public = started_public if public is None else public
+        self._gathering: dict[Access, tuple[set[str], asyncio.Task[Found]]] = {}
         # Apart, so that neither waiting writes nor long batches hold up the quick reads.
         self._reading = ThreadPoolExecutor(READING_THREADS, "read")
         # One thread each: two that compute at once mostly fight over the interpreter lock.
@@ -41,6 +42,21 @@ class Runtime:
         scheme, _, key = authorization.partition(" ")
         matches = secrets.compare_digest(key.strip().encode(), self._key)
         return Access(matches and scheme.lower() == "bearer", self._public)
+
+    async def viewers(self, user_ids: Iterable[str], access: Access) -> Found:
+        """As Service.viewers, but with other users too: requests that come together share a lookup.
+
+        It starts only after the last of them has joined, so it is never older than any request.
+        """
+        if access not in self._gathering:
+            self._gathering[access] = set(), asyncio.create_task(self._look_up(access))
+        wanted, lookup = self._gathering[access]
+        wanted.update(user_ids)
+        return await lookup  # Needs no shield: a request is cancelled only when the server stops.
+
+    async def _look_up(self, access: Access) -> Found:
+        wanted, _ = self._gathering.pop(access)
+        return await self.read(lambda: self.service.viewers(list(wanted), access))
 
     async def read(self, work: Callable[[], T]) -> T:
         """Run quick work. A SQLite read never waits, and costs less than a change of thread."""

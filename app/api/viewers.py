@@ -1,6 +1,6 @@
 """How a request says who is watching: a stored user, or a history that is not stored."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, NotRequired, Self
 
 from pydantic import Field, model_validator, with_config
@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from app.api.fields import EXACT, MAX_HISTORY, Body, MovieId, Stars, Time, UserId
 from app.api.routing import Call
+from app.serving.service import Found
 from app.serving.state import State
 from ml.viewer import Viewer
 
@@ -34,16 +35,16 @@ class ViewerIn(Body):
             raise ValueError("give either user_id or ratings")
         return self
 
+    def viewer(self, state: State, stored: Mapping[str, Viewer]) -> Viewer:
+        if self.user_id is None:
+            return Viewer.of(map(as_row, self.ratings or ()), state.catalogue)
+        return stored[self.user_id]
 
-def resolve(call: Call, members: Sequence[ViewerIn]) -> tuple[State, list[Viewer]]:
+
+async def look_up(call: Call, members: Sequence[ViewerIn]) -> Found:
     user_ids = [member.user_id for member in members if member.user_id is not None]
-    state, stored = call.service.viewers(user_ids, call.access)
-
-    def viewer(member: ViewerIn) -> Viewer:
-        if member.user_id is None:
-            return Viewer.of(map(as_row, member.ratings or ()), state.catalogue)
-        if member.user_id not in stored:
-            raise call.access.no_such_user(member.user_id)
-        return stored[member.user_id]
-
-    return state, [viewer(member) for member in members]
+    state, stored = await call.run.viewers(user_ids, call.access)
+    for user_id in user_ids:
+        if user_id not in stored:
+            raise call.access.no_such_user(user_id)
+    return state, stored

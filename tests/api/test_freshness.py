@@ -1,0 +1,96 @@
+"""Packed histories, caches and shared lookups never change an answer."""
+
+import asyncio
+import secrets
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from app.access import OPERATOR, Access
+from app.api.runtime import Runtime
+from app.serving.cache import VIEWER_OVERHEAD, ViewerCache
+from app.serving.service import Service
+from app.store.database import Database
+from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
+
+ADDED = 77  # A low id with the last index.
+MOVIES = st.sampled_from([ALIEN, STAR_WARS, GODFATHER, ADDED])
+RATINGS = st.fixed_dictionaries(
+    {"movie_id": MOVIES, "rating": st.sampled_from([0.5, 3.7, 5])},
+    optional={"rated_at": st.sampled_from([10**9, 10**9 + 0.5, 2 * 10**9])},
+)
+
+
+@settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(writes=st.lists(st.lists(RATINGS, min_size=1, max_size=3) | MOVIES, max_size=5))
+def test_after_any_write_a_user_is_answered_as_their_listed_ratings_are(owner, writes):
+    user_id = secrets.token_hex(8)
+    owner.put(f"/movies/{ADDED}", json={"title": "New (2030)", "genres": ["Horror"]})
+    owner.post("/users", json={"user_id": user_id})
+    for write in writes:
+        if isinstance(write, list):
+            rows = [rating | {"user_id": user_id} for rating in write]
+            owner.post("/ratings", json={"ratings": rows}).raise_for_status()
+        else:
+            owner.delete(f"/users/{user_id}/ratings/{write}").raise_for_status()
+        listed = owner.get(f"/users/{user_id}/ratings").json()["items"]
+        ratings = [{key: row[key] for key in ("movie_id", "rating", "rated_at")} for row in listed]
+        for movie_id in (MATRIX, ADDED):
+            stored = owner.post("/predict", json={"user_id": user_id, "movie_id": movie_id})
+            inline = owner.post("/predict", json={"ratings": ratings, "movie_id": movie_id})
+            assert stored.json() == inline.json() | {"user_id": user_id}
+
+
+@pytest.fixture
+def runtime(settings):
+    runtime = Runtime(Service(settings, Database.open(settings)))
+    yield runtime
+    runtime.close()
+
+
+def test_requests_that_come_together_share_a_lookup_but_not_their_rights(runtime, owner):
+    owner.post("/users", json={"user_id": "ada"})
+    stranger = Access(has_key=False, public_home=True)
+
+    async def together():
+        asked = [(["ada"], OPERATOR), (["1"], OPERATOR), (["ada", "2"], stranger)]
+        return await asyncio.gather(*(runtime.viewers(*one) for one in asked))
+
+    found = [set(viewers) for _, viewers in asyncio.run(together())]
+    assert found == [{"ada", "1"}, {"ada", "1"}, {"2"}]
+
+
+def test_a_request_never_joins_a_lookup_that_has_started(runtime, owner, monkeypatch):
+    owner.post("/users", json={"user_id": "ada"})
+    read = runtime.read
+
+    async def one_behind_the_other():
+        has_read, may_end = asyncio.Event(), asyncio.Event()
+
+        async def slow_to_end(work):
+            result = await read(work)
+            has_read.set()
+            await may_end.wait()
+            return result
+
+        monkeypatch.setattr(runtime, "read", slow_to_end)
+        first = asyncio.create_task(runtime.viewers(["ada"], OPERATOR))
+        await has_read.wait()
+        owner.put(f"/users/ada/ratings/{ALIEN}", json={"rating": 5})
+        second = asyncio.create_task(runtime.viewers(["ada"], OPERATOR))
+        await asyncio.sleep(0)
+        may_end.set()
+        return await asyncio.gather(first, second)
+
+    answers = asyncio.run(one_behind_the_other())
+    assert [len(viewers["ada"].history) for _, viewers in answers] == [0, 1]
+
+
+def test_the_cache_drops_the_least_recently_used_and_serves_one_revision(model):
+    cache, viewer = ViewerCache(capacity=2 * (VIEWER_OVERHEAD + 1)), model.viewer({ALIEN: 5})
+    cache.put("a", "1", viewer)
+    cache.put("b", "1", viewer)
+    assert (cache.get("a", "2"), cache.get("a", "1")) == (None, viewer)
+    cache.put("c", "1", viewer)
+    assert [cache.get(user_id, "1") for user_id in "abc"] == [viewer, None, viewer]
