@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
 from typing import IO, Any
@@ -64,7 +65,10 @@ def write(folder: Path, contents: dict[str, Any]) -> None:
 
 def read(folder: Path) -> dict[str, Any]:
     manifest = read_manifest(folder)
-    arrays = {name: _read_array(folder / name, sum_) for name, sum_ in manifest["files"].items()}
+    files = manifest["files"]
+    with ThreadPoolExecutor() as pool:  # Checksums are most of a start.
+        read_arrays = pool.map(_read_array, map(folder.joinpath, files), files.values())
+        arrays = dict(zip(files, read_arrays, strict=True))
 
     def rebuild(node: Any) -> Any:
         match node:

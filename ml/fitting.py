@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from ml.models.logistic import Examples, fit_layer
 from ml.models.naive_bayes import NaiveBayes, Settings
 from ml.models.neighbours import Neighbours
 from ml.models.variational import Posterior
-from ml.parallel import one_blas_thread
+from ml.parallel import in_blocks
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,12 @@ def _fit_layers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
 
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:
     """Compute the signals of every question with the code that serves predictions."""
-    with one_blas_thread():
-        signals = [source.signals(source.fold_in(q.history), q.movies) for q in asked]
+    signals: list[Any] = [None] * len(asked)
+
+    def compute(block: slice) -> None:
+        signals[block] = [source.signals(source.fold_in(q.history), q.movies) for q in asked[block]]
+
+    in_blocks(compute, len(asked), block_size=100)
     stars = np.concatenate([question.stars for question in asked])
     return Examples(np.concatenate(signals), stars > like_above, stars)
 

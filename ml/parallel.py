@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
+from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
@@ -12,7 +13,13 @@ MAX_THREADS = 8
 
 def one_blas_thread() -> AbstractContextManager[object]:
     """On small matrices, or beside other threads, BLAS's own threads cost more than they give."""
-    return ThreadpoolController().limit(limits=1, user_api="blas")
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    """Finding them takes milliseconds. NumPy's and SciPy's are loaded with the models' modules."""
+    return ThreadpoolController()
 
 
 def in_blocks(work: Callable[[slice], None], count: int, block_size: int) -> None:

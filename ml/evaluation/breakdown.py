@@ -4,12 +4,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from ml.arrays import Floats, Indices, Mask
-from ml.evaluation.classification import auc, figures
+from ml.evaluation.classification import auc, figures, outscored
 from ml.models.blend import SIGNALS, Blend
 from ml.models.logistic import Examples
 
@@ -23,11 +22,12 @@ def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float
     middle = auc(liked, probability)
     if middle is None:
         return None
-    ranks, shares = rankdata(probability), np.empty(len(liked))
+    shares = np.empty(len(liked))
     for group, sign in ((liked, 1), (~liked, -1)):
         # The share of the other class that each rating outscores.
-        outscored = (ranks[group] - rankdata(probability[group])) / np.count_nonzero(~group)
-        shares[group] = sign * (outscored - outscored.mean()) / np.count_nonzero(group)
+        others = np.sort(probability[~group])
+        beaten = outscored(probability[group], others) / len(others)
+        shares[group] = sign * (beaten - beaten.mean()) / np.count_nonzero(group)
     margin = 1.96 * float(np.linalg.norm(np.bincount(users, shares)))
     return [max(middle - margin, 0), min(middle + margin, 1)]
 

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from scipy.stats import rankdata
 
 from ml.arrays import Floats, Mask
 
@@ -36,10 +35,13 @@ def figures(liked: Mask, probability: Floats) -> dict[str, Any]:
 
 def auc(liked: Mask, scores: Floats) -> float | None:
     """The chance that a like outscores a dislike, with a tie counted as half."""
-    likes = int(liked.sum())
-    dislikes = len(liked) - likes
-    wins = rankdata(np.asarray(scores, dtype=float))[liked].sum() - likes * (likes + 1) / 2
-    return _ratio(float(wins), likes * dislikes)
+    likes, dislikes = np.sort(scores[liked]), np.sort(scores[~liked])
+    return _ratio(float(outscored(likes, dislikes).sum()), len(likes) * len(dislikes))
+
+
+def outscored(scores: Floats, sorted_others: Floats) -> Floats:
+    """How many of the others each score beats, with a tie counted as half."""
+    return (sorted_others.searchsorted(scores) + sorted_others.searchsorted(scores, "right")) / 2
 
 
 def confusion_matrix(liked: Mask, predicted: Mask) -> dict[str, int]:

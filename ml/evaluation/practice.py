@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ml.arrays import Indices
-from ml.evaluation.splits import Question, latest, places_in_order, places_in_time, questions
+from ml.evaluation.splits import Question, latest, places_by, places_in_time, questions
 from ml.matrix import RatingMatrix
 
 MAX_USERS = 10_000
@@ -37,7 +37,7 @@ def practice(
     is_new_movie = (rng.permutation(len(ratings.catalogue)) + 1) % NEW_MOVIE_EVERY == 0
 
     at_random = (rng.random(ratings.user_count) < RANDOM_SHARE)[ratings.users]
-    shuffled_places = places_in_order(ratings, rng.permutation(len(ratings)))
+    shuffled_places = places_by(ratings, rng.random(len(ratings)))
     held_out = latest(ratings, np.where(at_random, shuffled_places, places))
     held_out &= (takes_part & ~is_newcomer)[ratings.users]
     earlier = ratings[~held_out & takes_part[ratings.users]]

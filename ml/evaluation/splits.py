@@ -1,5 +1,6 @@
 """Ways to hold ratings out, and the questions that they then pose to a model."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,16 +22,15 @@ class Question(NamedTuple):
 
 def places_in_time(ratings: RatingMatrix, tie_break: Floats) -> Indices:
     """Number each user's ratings from 0, oldest first. Those with no time count as the oldest."""
-    order = np.argsort(tie_break)
-    times = np.fmax(ratings.rated_at, -1)
-    return places_in_order(ratings, order[np.argsort(times[order], kind="stable")])
+    return places_by(ratings, tie_break, np.fmax(ratings.rated_at, -1))
 
 
-def places_in_order(ratings: RatingMatrix, order: Indices) -> Indices:
-    """Number each user's ratings from 0, as they come in `order`."""
-    order = order[np.argsort(ratings.users[order], kind="stable")]
+def places_by(ratings: RatingMatrix, *keys: Floats) -> Indices:
+    """Number each user's ratings from 0, in order of the last key, then of those before it."""
     places = np.empty(len(ratings), dtype=np.int32)
-    places[order] = np.arange(len(ratings)) - ratings.starts[ratings.users]
+    # Many short sorts stay in the processor's cache, and one long one would not.
+    for start, end in pairwise(ratings.starts.tolist()):
+        places[start + np.lexsort([key[start:end] for key in keys])] = np.arange(end - start)
     return places
 
 

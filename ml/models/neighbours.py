@@ -1,6 +1,5 @@
 """What factors miss: a viewer surprised by one film is surprised by its close neighbours."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +10,7 @@ from ml.matrix import RatingMatrix
 from ml.models.factors import Factors
 from ml.models.slots import MAX_TABLE_MOVIES, Slots
 from ml.models.tables import cross_products, ridge_inverse
+from ml.parallel import in_blocks
 
 KINDS = ("same_appeal", "same_audience", "same_surprise", "same_audience_and_surprise")
 _KIND_COUNT = len(KINDS)
@@ -31,19 +31,35 @@ class Neighbours:
         slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
         rated, surprised = (ratings.sparse(values)[:, slots.movies] for values in (1, residuals))
         both = cross_products(rated, rated)
-        tables = _kinds(
-            both, cross_products(surprised, surprised), factors.directions[slots.movies]
-        )
+        directions = factors.directions[slots.movies]
+        # Each of these turns into one kind of closeness, in place.
+        appeal, audience = directions @ directions.T, ridge_inverse(both, AUDIENCE_PENALTY)
+        surprise = cross_products(surprised, surprised)
+        tables = appeal, audience, surprise, np.empty_like(surprise)
+        scales = audience.diagonal() ** -0.5, (both.diagonal() + 10) ** -0.5
+        peaks, masses = np.zeros((2, len(slots), len(KINDS)))
 
+        def measure(rows: slice) -> None:
+            kinds = _kinds(appeal[rows], audience[rows], surprise[rows], both[rows], rows, *scales)
+            for kind, (table, values) in enumerate(zip(tables, kinds, strict=True)):
+                np.fill_diagonal(values[:, rows], 0)
+                table[rows], size = values, np.abs(values)
+                peaks[rows, kind], masses[rows, kind] = (
+                    size.max(axis=1),
+                    np.vecdot(size, both[rows]),
+                )
+
+        in_blocks(measure, len(slots), block_size=32)
+        mass = masses.sum(axis=0) / len(ratings)
+        steps = peaks.max(axis=0, initial=0) / np.iinfo(np.int16).max
         closeness = np.zeros((len(slots) + 1, len(slots) + 1, len(KINDS)), dtype=np.int16)
-        units = np.zeros(len(KINDS))
-        for kind, table in enumerate(tables):
-            np.fill_diagonal(table, 0)
-            size = np.abs(table)
-            if mass := np.vdot(size, both) / len(ratings):
-                step = size.max() / np.iinfo(np.int16).max
-                closeness[:-1, :-1, kind] = np.rint(table / step, out=size)
-                units[kind] = step * TYPICAL_MASS / mass
+
+        def store(rows: slice) -> None:
+            for kind in np.flatnonzero(mass):
+                closeness[:-1][rows, :-1, kind] = np.rint(tables[kind][rows] / float(steps[kind]))
+
+        in_blocks(store, len(slots), block_size=32)
+        units = np.divide(steps * TYPICAL_MASS, mass, out=np.zeros(len(KINDS)), where=mass > 0)
         return cls(slots, closeness, units)
 
     def signals(self, rated_slots: Indices, surprises: Floats, movies: Indices) -> Floats:
@@ -80,18 +96,25 @@ def _signals(
     return signals
 
 
-def _kinds(both: Floats, agreement: Floats, directions: Floats) -> Iterator[Floats]:
-    """`both` counts the users who rated a pair, and `agreement` sums their residuals' products."""
+def _kinds(
+    likeness: Floats,
+    inverse: Floats,
+    agreement: Floats,
+    both: Floats,
+    rows: slice,
+    inverse_scale: Floats,
+    both_scale: Floats,
+) -> list[Floats]:
+    """Work out some rows of each kind.
+
+    `both` counts the users who rated a pair, and `agreement` sums their residuals' products.
+    """
     # Powers keep only the closest neighbours; the factors already cover the broad likeness.
-    squared = np.square(np.maximum(directions @ directions.T, 0))
-    yield squared * squared * squared
-
-    # Partial correlation: rated together more often than all other movies explain.
-    inverse = ridge_inverse(both, AUDIENCE_PENALTY)
-    scale = inverse.diagonal() ** -0.5
-    yield np.square(np.minimum(inverse * scale * scale[:, None], 0))
-
-    yield agreement / (both + 200)
-
-    scale = (both.diagonal() + 10) ** -0.5
-    yield agreement / (both + 50) * both * scale * scale[:, None]
+    squared = np.square(np.maximum(likeness, 0))
+    return [
+        squared * squared * squared,
+        # Partial correlation: rated together more often than all other movies explain.
+        np.square(np.minimum(inverse * inverse_scale * inverse_scale[rows, None], 0)),
+        agreement / (both + 200),
+        agreement / (both + 50) * both * both_scale * both_scale[rows, None],
+    ]

@@ -13,6 +13,7 @@ from scipy import sparse
 
 from ml.arrays import Floats, Indices
 from ml.matrix import RatingMatrix
+from ml.models.batched import solve_packed
 from ml.parallel import in_blocks
 
 RIDGE_PENALTY = 100
@@ -66,17 +67,17 @@ class Side:
             moments[rows] += other.covariances[rows] * (second < size - 1)
 
         in_blocks(square, len(moments), block_size=256)
-        precision = np.linalg.inv(self.prior_covariance).astype(np.float32)
+        precision = np.linalg.inv(self.prior_covariance)
         pulls = targets @ inputs - weights @ (inputs * other.means[:, -1:])
-        pulls += self.prior_means @ precision
+        pulls = pulls + self.prior_means @ precision
         means, covariances = np.empty_like(self.means), np.empty_like(self.covariances)
 
         def solve(rows: slice) -> None:
-            covariance = np.linalg.inv((weights[rows] @ moments).take(packing, axis=1) + precision)
-            means[rows] = (covariance @ pulls[rows, :, None])[:, :, 0]
-            covariances[rows] = covariance[:, first, second]
+            certainty = weights[rows] @ moments + precision[first, second]
+            solved = solve_packed(certainty.T.copy(), pulls[rows].T.copy(), packing)
+            covariances[rows], means[rows] = (part.T for part in solved)
 
-        in_blocks(solve, len(means), block_size=256)
+        in_blocks(solve, len(means), block_size=128)
         return replace(self, means=means, covariances=covariances)
 
     def with_prior_from(self, features: Floats, rating_counts: Indices) -> "Side":
