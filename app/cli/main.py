@@ -1,5 +1,7 @@
 """The `matinee` command."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -29,6 +31,9 @@ cli.command()(serve.key)
 
 
 def main() -> None:
+    # The collector would walk every module again and again, and for a fifth of a second at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         cli()
     except (MatineeError, OSError) as error:

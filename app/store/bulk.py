@@ -9,7 +9,7 @@ from app.store.tables import ratings
 from ml.progress import Progress
 
 _ROWS_PER_INSERT = 250
-_ROWS_PER_STEP = 100_000
+_ROWS_PER_STEP = 10_000
 
 # A stored rating gives way only to one that is not older.
 _INSERT = """

@@ -2,12 +2,13 @@
 
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
 
 from app.errors import SettingsError, UnavailableError
 from app.settings import Settings
@@ -44,6 +45,8 @@ class Database:
         )
         if self.is_sqlite:
             event.listen(self.engine, "connect", _configure_sqlite)
+        # Closing folds SQLite's log into its file, which can then be copied alone.
+        weakref.finalize(self, _close, self._readers, self.engine)
 
     @classmethod
     def open(cls, settings: Settings) -> "Database":
@@ -65,9 +68,7 @@ class Database:
         return database
 
     def close(self) -> None:
-        while self._readers:
-            self._readers.popitem()[1].close()
-        self.engine.dispose()
+        _close(self._readers, self.engine)
 
     @contextmanager
     def reading(self) -> Iterator[Connection]:
@@ -163,6 +164,12 @@ def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Se
     """Split the values of an IN clause."""
     for start in range(0, len(values), size):
         yield values[start : start + size]
+
+
+def _close(readers: dict[int, Any], engine: Engine) -> None:
+    while readers:
+        readers.popitem()[1].close()
+    engine.dispose()
 
 
 def _url(settings: Settings) -> URL:

@@ -10,7 +10,7 @@ from app.settings import Settings
 from app.store import histories
 from app.store.database import Database
 from app.store.tables import metadata
-from tests.helpers import LETTERBOXD
+from tests.helpers import LETTERBOXD, succeed
 
 
 def query(home, sql):
@@ -160,3 +160,10 @@ def test_the_sample_has_a_home_of_its_own_unless_one_is_chosen(tmp_path, monkeyp
     monkeypatch.chdir(tmp_path)
     assert Settings.load(data="sample").home == tmp_path / "data" / "sample"
     assert Settings.load(data="sample", home=tmp_path).home == tmp_path
+
+
+def test_a_command_leaves_all_that_it_stored_in_the_database_file(tmp_path):
+    (tmp_path / "mine.csv").write_text("a,1,5\n")
+    succeed("import", tmp_path / "mine.csv", "--home", tmp_path / "home")
+    shutil.copy(tmp_path / "home" / "matinee.db", tmp_path)
+    assert stored(tmp_path) == [("a", 1, 5)]
