@@ -1,6 +1,5 @@
 """Time every other feature, one call at a time, on small and large inputs."""
 
-import json
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,9 +8,8 @@ from typing import Any
 
 import ml
 from app.serving.registry import Registry
-from benchmarks.load import server
+from benchmarks.load import Request, median_seconds, server
 from benchmarks.measuring import MATINEE, best_of, run
-from benchmarks.serving import JSON
 from benchmarks.workloads import Workloads
 from ml.titles import display_title
 
@@ -19,8 +17,8 @@ LENGTHS = (0, 5, 100, 1000, 5000)
 BY_LENGTH_HEADER = ["history length", *(f"{length:,}" for length in LENGTHS)]
 
 
-def _median_ms(calls: list[Callable[[], object]]) -> str:
-    return f"{1000 * median(best_of(1, call) for call in calls):.2f} ms"
+def _in_ms(seconds: float) -> str:
+    return f"{1000 * seconds:.2f} ms"
 
 
 def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[list[Any]]]]:
@@ -34,7 +32,7 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
 
     def in_python(method: Callable[..., object], length: int, *arguments: Any) -> str:
         histories = ([tuple(row.values()) for row in work.history(length)] for _ in range(15))
-        return _median_ms([partial(method, history, *arguments) for history in histories])
+        return _in_ms(median(best_of(1, partial(method, h, *arguments)) for h in histories))
 
     with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:
         client = served.client
@@ -46,12 +44,8 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
         def over_http(
             method: str, path: Callable[[int], str], body: Callable[[], Any] | None
         ) -> str:
-            def send(url: str, content: str | None) -> None:
-                client.request(method, url, content=content, headers=JSON).raise_for_status()
-
-            bodies = (body() if body else None for _ in range(15))
-            encoded = (json.dumps(b) if isinstance(b, dict) else b for b in bodies)
-            return _median_ms([partial(send, path(n + 1), text) for n, text in enumerate(encoded)])
+            requests = (Request(method, path(n), body() if body else None) for n in range(1, 16))
+            return _in_ms(median_seconds(client, requests))
 
         def inline(path: str, length: int, **more: Any) -> str:
             return over_http(

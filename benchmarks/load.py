@@ -6,16 +6,21 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from statistics import median
 from typing import Any, NamedTuple
 
 import httpx2
 
+from benchmarks.measuring import best_of
+
 KEY = "benchmark"
 SECONDS = 8
 WARM_UP_SECONDS = 10
+_JSON = {"Content-Type": "application/json"}
 
 
 class Request(NamedTuple):
@@ -73,13 +78,13 @@ def server(*command: object, ready: str = "/ready", **environment: object) -> It
 
 
 def rate(client: httpx2.Client, requests: Sequence[Request], *, once: bool = False) -> Rate:
-    """Replay the requests over 16 connections: round and round after a warm-up, or just `once`."""
+    """Replay the requests over 16 connections: at random after a warm-up, or each `once`."""
     with tempfile.NamedTemporaryFile("w") as file:
         for method, path, body in requests:
             file.write(f"{method}\t{path}\t{'' if body is None else json.dumps(body)}\n")
         file.flush()
         script = Path(__file__).with_name("replay.lua")
-        for seconds in (3,) if once else (WARM_UP_SECONDS, SECONDS):
+        for seconds in (5,) if once else (WARM_UP_SECONDS, SECONDS):
             wrk = [
                 "wrk",
                 "-t1",
@@ -96,6 +101,17 @@ def rate(client: httpx2.Client, requests: Sequence[Request], *, once: bool = Fal
     if failures:
         raise SystemExit(f"{failures:.0f} requests to {requests[0].path} failed.")
     return Rate(per_second, p99_ms)
+
+
+def median_seconds(client: httpx2.Client, requests: Iterable[Request]) -> float:
+    """Send the requests one at a time. A body that is not text already is encoded untimed."""
+
+    def seconds(method: str, path: str, body: Any) -> float:
+        content = json.dumps(body) if isinstance(body, dict) else body
+        send = partial(client.request, method, path, content=content, headers=_JSON)
+        return best_of(1, lambda: send().raise_for_status())
+
+    return median(seconds(*request) for request in requests)
 
 
 def _answers(client: httpx2.Client, path: str) -> bool:

@@ -1,5 +1,6 @@
 -- wrk script: replay the requests of a file, one to a line as METHOD, path and body between tabs.
--- Its arguments are the file, the API key, and "once" to stop when each has been answered.
+-- Its arguments are the file, the API key, and "once" to send each in turn and then stop.
+-- Otherwise they are drawn at random.
 local ffi = require("ffi")
 ffi.cdef("int clock_gettime(int clock, long *time);")
 
@@ -9,7 +10,7 @@ local function now()
   return tonumber(time[0]) + tonumber(time[1]) / 1e9
 end
 
-local requests, position, answered, started, worker = {}, 0, 0, nil, nil
+local requests, position, answered, started, worker, once = {}, 0, 0, nil, nil, false
 
 function setup(thread)
   worker = thread
@@ -21,7 +22,8 @@ function init(args)
     local method, path, body = line:match("([^\t]*)\t([^\t]*)\t(.*)")
     requests[#requests + 1] = wrk.format(method, path, headers, body ~= "" and body or nil)
   end
-  if args[3] == "once" then
+  once = args[3] == "once"
+  if once then
     function response()
       started, answered = started or now(), answered + 1
       if answered == #requests - 16 then -- Before the connections in flight start over.
@@ -30,14 +32,12 @@ function init(args)
       end
     end
   else
-    -- A later run goes on from elsewhere, so that it does not repeat the warm-up's users.
-    math.randomseed(now() * 1000 % 2^31)
-    position = math.random(#requests)
+    math.randomseed(now() * 1000 % 2^31) -- So that a run does not repeat the warm-up's users.
   end
 end
 
 function request()
-  position = position % #requests + 1
+  position = once and position % #requests + 1 or math.random(#requests)
   return requests[position]
 end
 

@@ -3,23 +3,21 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import httpx2
 import joblib
 
-from benchmarks.load import Rate, Request, free_port, rate, server
-from benchmarks.measuring import MATINEE, best_of
+from benchmarks.load import Rate, Request, free_port, median_seconds, rate, server
+from benchmarks.measuring import MATINEE
 from benchmarks.peers import textbook
-from benchmarks.workloads import Workloads
+from benchmarks.workloads import Workloads, prediction, top_ten
 from ml.matrix import RatingMatrix
 
 HEADER = ["request", "per second", "of the empty route", "p99"]
 UVICORN = (sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}")
-JSON = {"Content-Type": "application/json"}
 
 
 def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
@@ -41,32 +39,42 @@ def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
         yield row(
             "the same, a fresh inline history of 100", rate(client, work.inline_predictions())
         )
-        yield row("the same, a user who has just rated", _just_rated(client, work))
+        raters = _add_raters(client, work)
+        just_rated = "the same, a user who has just rated"
+        yield row(just_rated, _just_rated(client, work, raters, prediction))
         yield row("top 10 for a stored user", rate(client, work.recommendations()))
-        bodies = (json.dumps({"pairs": work.pairs(10_000)}) for _ in range(9))
-        seconds = median(_time_post(client, "/predict/batch", body) for body in bodies)
+        yield row(just_rated, _just_rated(client, work, raters, top_ten))
+        batches = ({"pairs": work.pairs(10_000)} for _ in range(9))
+        seconds = median_seconds(client, (Request("POST", "/predict/batch", b) for b in batches))
         yield row("pairs in `POST /predict/batch` of 10,000", Rate(10_000 / seconds, 0))
 
 
-def _time_post(client: httpx2.Client, path: str, body: str) -> float:
-    return best_of(1, lambda: client.post(path, content=body, headers=JSON).raise_for_status())
-
-
-def _just_rated(client: httpx2.Client, work: Workloads) -> Rate:
-    """wrk cannot leave the writes out of its time, so each round rates, then replays once."""
+def _add_raters(client: httpx2.Client, work: Workloads) -> list[str]:
     users = [f"rater-{number}" for number in range(3000)]
     for start in range(0, len(users), 100):
         rows = [
             row | {"user_id": u} for u in users[start : start + 100] for row in work.history(100)
         ]
         client.post("/ratings", json={"ratings": rows}).raise_for_status()
+    return users
+
+
+def _just_rated(
+    client: httpx2.Client,
+    work: Workloads,
+    users: list[str],
+    ask: Callable[[dict[str, Any]], Request],
+) -> Rate:
+    """wrk cannot leave the writes out of its time, so each round rates, then replays once."""
     rates = []
-    for movie_id in work.movie_ids[:3]:
-        rows = [{"user_id": user, "movie_id": movie_id, "rating": 4} for user in users]
+    for _ in range(3):
+        rated, asked = (
+            [pair | {"user_id": u} for u, pair in zip(users, work.pairs(len(users)), strict=True)]
+            for _ in range(2)
+        )
+        rows = [pair | {"rating": 4} for pair in rated]
         client.post("/ratings", json={"ratings": rows}).raise_for_status()
-        pairs = zip(users, work.pairs(len(users)), strict=True)
-        requests = [Request("POST", "/predict", pair | {"user_id": user}) for user, pair in pairs]
-        rates.append(rate(client, requests, once=True))
+        rates.append(rate(client, list(map(ask, asked)), once=True))
     return sorted(rates)[1]
 
 

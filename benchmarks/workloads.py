@@ -25,15 +25,25 @@ class Workloads:
         ]
 
     def predictions(self) -> list[Request]:
-        return [Request("POST", "/predict", pair) for pair in self.pairs(200_000)]
+        return list(map(prediction, self._many_pairs()))
 
     def inline_predictions(self) -> list[Request]:
         bodies = (
             {"ratings": self.history(100), "movie_id": p["movie_id"]} for p in self.pairs(2000)
         )
-        return [Request("POST", "/predict", body) for body in bodies]
+        return list(map(prediction, bodies))
 
     def recommendations(self) -> list[Request]:
-        return [
-            Request("GET", f"/users/{p['user_id']}/recommendations") for p in self.pairs(100_000)
-        ]
+        return list(map(top_ten, self._many_pairs()))
+
+    def _many_pairs(self) -> list[dict[str, int]]:
+        """Enough to hold nearly every user, or a cache would have an easier job."""
+        return self.pairs(max(200_000, 4 * self.users))
+
+
+def prediction(pair: dict[str, Any]) -> Request:
+    return Request("POST", "/predict", pair)
+
+
+def top_ten(pair: dict[str, Any]) -> Request:
+    return Request("GET", f"/users/{pair['user_id']}/recommendations")

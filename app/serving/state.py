@@ -25,7 +25,8 @@ class State:
         self._model = None
         if trained:
             # A restored backup can lack movies that the model knows. They are not on offer.
-            withdrawn = [replace(movie, available=False) for movie in trained.catalogue.movies]
+            lacking = trained.catalogue.index_of.keys() - {movie.movie_id for movie in listed}
+            withdrawn = [replace(trained.catalogue.movie(one), available=False) for one in lacking]
             self._model = trained.with_movies([*withdrawn, *listed])
         self.catalogue = self._model.catalogue if self._model else Catalogue(listed)
         # Orders search results. Rating counts in answers come fresh from the database.

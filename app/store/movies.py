@@ -19,7 +19,7 @@ class Stored(NamedTuple):
 
 
 def every(connection: Connection) -> list[Stored]:
-    rows = connection.execute(select(movies).order_by(movies.c.movie_id))
+    rows = connection.execute(select(movies).order_by(movies.c.movie_id)).all()
     return [
         Stored(Movie(movie_id, title, year, tuple(genres), imdb_id, available), rating_count)
         for movie_id, title, year, genres, imdb_id, available, rating_count in rows
