@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ml.arrays import Floats, Indices
+from ml.arrays import Floats, Indices, Mask
 from ml.errors import NotFoundError
 from ml.records import Movie
 
@@ -35,11 +35,11 @@ class Catalogue:
         except KeyError as error:
             raise unknown_movie(error.args[0]) from None
 
-    def find(self, movie_ids: Floats) -> Indices:
-        """Index a whole array of ids at once, with -1 for any that is unknown."""
+    def find(self, movie_ids: Floats) -> tuple[Indices, Mask]:
+        """Index a whole array of ids at once. The mask tells which of them are known."""
         ids, indices = self._by_id
         at = ids.searchsorted(movie_ids)
-        return np.where(ids.take(at) == movie_ids, indices.take(at), -1)
+        return indices.take(at), ids.take(at) == movie_ids
 
     @cached_property
     def _by_id(self) -> tuple[Floats, Indices]:

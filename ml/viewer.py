@@ -1,6 +1,5 @@
 """A history, together with what the models have worked out from it."""
 
-from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from itertools import zip_longest
@@ -10,6 +9,7 @@ import numpy as np
 
 from ml.arrays import Floats
 from ml.catalogue import Catalogue
+from ml.compiled import Integer, Integers, compiled
 from ml.errors import DataError
 from ml.history import History
 from ml.records import HIGHEST_RATING, LOWEST_RATING
@@ -25,12 +25,11 @@ class FoldsIn(Protocol):
 class Viewer:
     """Keep one to ask many questions about the same history: each model folds it in only once."""
 
-    __slots__ = ("_folded", "_movies", "history", "last_ranking")
+    __slots__ = ("_folded", "history", "last_ranking")
 
     def __init__(self, history: History) -> None:
-        """`history` is sorted by movie index."""
+        """`history` is sorted by movie id, so that even its rounding errors are always the same."""
         self.history = history
-        self._movies = history.movies.data  # Far quicker than NumPy for one value at a time.
         self._folded: dict[FoldsIn, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
@@ -52,16 +51,14 @@ class Viewer:
             raise DataError(
                 f"The ratings list movie {Counter(movie_ids).most_common(1)[0][0]} twice."
             )
-        history = history[history.movies.argsort()]
-        return cls(history)
+        return cls(history[catalogue.ids.take(history.movies).argsort()])
 
     @classmethod
     def of_checked(cls, columns: Floats, catalogue: Catalogue) -> "Viewer":
-        """Take the movie ids, ratings and times of a sound history. Unknown movies are left out."""
-        movies = catalogue.find(columns[0])
-        order = movies.argsort()
-        order = order[np.count_nonzero(movies < 0) :]
-        return cls(History(movies.take(order), *columns[1:].take(order, axis=1)))
+        """Take the ids, ratings and times of a sound, sorted history. Skip unknown movies."""
+        movies, known = catalogue.find(columns[0])
+        history = History(movies, columns[1], columns[2])
+        return cls(history if known.all() else history[known])
 
     def folded(self, model: FoldsIn) -> Any:
         if model not in self._folded:
@@ -69,10 +66,17 @@ class Viewer:
         return self._folded[model]
 
     def rating_of(self, movie_index: int) -> float | None:
-        movies = self._movies
-        at = bisect_left(movies, movie_index)
-        rated = at < len(movies) and movies[at] == movie_index
-        return float(self.history.stars[at]) if rated else None
+        at = _position(self.history.movies, movie_index)
+        return None if at < 0 else float(self.history.stars[at])
 
     def without(self, movie_index: int) -> "Viewer":
         return Viewer(self.history.without(movie_index))
+
+
+@compiled
+def _position(movies: Integers, wanted: Integer) -> Integer:
+    """Where the movie stands, or -1. With no early exit, the loop runs in vector registers."""
+    found = -1
+    for at in range(len(movies)):
+        found = max(found, at if movies[at] == wanted else -1)
+    return found

@@ -11,11 +11,16 @@ VIEWER_OVERHEAD = 250  # Mostly the interest in each movie, once recommendations
 
 
 class ViewerCache:
-    """Drops the least recently used. An entry serves only the revision that it was built from."""
+    """Drops the least recently used. An entry serves only the revision that it was built from.
+
+    Once full, it takes only users who come back soon: passers-by would push the regulars out, and
+    storing and dropping them is slower than not keeping them at all.
+    """
 
     def __init__(self, capacity: int = CAPACITY) -> None:
         self._room = capacity
         self._entries: OrderedDict[str, tuple[str, Viewer]] = OrderedDict()
+        self._turned_away: set[str] = set()
         self._lock = threading.Lock()
 
     def get(self, user_id: str, revision: str) -> Viewer | None:
@@ -30,11 +35,22 @@ class ViewerCache:
         with self._lock:
             if replaced := self._entries.pop(user_id, None):
                 self._room += _size(replaced[1])
+            elif self._room < _size(viewer) and not self._has_returned(user_id):
+                return
             self._entries[user_id] = revision, viewer
             self._room -= _size(viewer)
             while self._room < 0:
                 _, (_, dropped) = self._entries.popitem(last=False)
                 self._room += _size(dropped)
+
+    def _has_returned(self, user_id: str) -> bool:
+        """Whether the user was turned away lately. Notes them for next time."""
+        if user_id in self._turned_away:
+            return True
+        if len(self._turned_away) > len(self._entries):
+            self._turned_away.clear()
+        self._turned_away.add(user_id)
+        return False
 
 
 def _size(viewer: Viewer) -> int:

@@ -62,13 +62,21 @@ class Service:
                 else:
                     missed[user_id] = user_revision
         if missed:
-            packed = lookups.packed_histories(self.database, list(missed))
-            for user_id, user_revision in missed.items():
-                # Ratings of movies that were added since the lookup wait for the next request.
-                viewer = Viewer.of_checked(histories.unpack(packed.get(user_id)), state.catalogue)
-                state.viewers.put(user_id, user_revision, viewer)
-                found[user_id] = viewer
+            found |= self._load(state, missed)
         return state, found
+
+    def _load(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
+        # Ratings of movies that were added since `state` was built wait for the next request.
+        packed = lookups.packed_histories(self.database, list(revisions))
+        loaded = {
+            user_id: Viewer.of_checked(histories.unpack(packed.get(user_id)), state.catalogue)
+            for user_id in revisions
+        }
+        for user_id, viewer in loaded.items():
+            if state.trained:  # Fold-ins are quicker back to back than each amid its request.
+                viewer.folded(state.model.classifier(self.settings.model).source)
+            state.viewers.put(user_id, revisions[user_id], viewer)
+        return loaded
 
     def _state_at(self, revision: str) -> State:
         def is_current(state: State) -> bool:

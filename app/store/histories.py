@@ -19,7 +19,7 @@ _USERS_PER_STEP = 500
 
 
 def unpack(packed: bytes | None) -> Floats:
-    """Return three rows: the movie ids, their ratings and their times."""
+    """Return three rows: the movie ids in ascending order, their ratings and their times."""
     return np.frombuffer(packed or b"", _DOUBLE).reshape(3, -1)
 
 
@@ -31,7 +31,7 @@ def repack(connection: Connection, user_keys: Sequence[int]) -> None:
 
 
 def store(connection: Connection, user_keys: Sequence[int], rows: Floats) -> None:
-    """`rows` has the columns of `ratings`, in order of user, and holds all of these users' rows."""
+    """`rows` holds all of these users' rows of `ratings`, in order of user and movie."""
     insert = upsert(connection, histories)
     statement = insert.on_conflict_do_update(
         index_elements=["user_key"], set_={"packed": insert.excluded.packed}

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -12,6 +13,7 @@ from app.api.runtime import Runtime
 from app.serving.cache import VIEWER_OVERHEAD, ViewerCache
 from app.serving.service import Service
 from app.store.database import Database
+from ml.viewer import Viewer
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
 ADDED = 77  # A low id with the last index.
@@ -87,10 +89,18 @@ def test_a_request_never_joins_a_lookup_that_has_started(runtime, owner, monkeyp
     assert [len(viewers["ada"].history) for _, viewers in answers] == [0, 1]
 
 
-def test_the_cache_drops_the_least_recently_used_and_serves_one_revision(model):
+def test_a_full_cache_takes_only_those_who_return_and_drops_the_least_recently_used(model):
     cache, viewer = ViewerCache(capacity=2 * (VIEWER_OVERHEAD + 1)), model.viewer({ALIEN: 5})
-    cache.put("a", "1", viewer)
-    cache.put("b", "1", viewer)
-    assert (cache.get("a", "2"), cache.get("a", "1")) == (None, viewer)
+    for user_id in "abc":
+        cache.put(user_id, "1", viewer)
+    assert [cache.get(user_id, "1") for user_id in "cba"] == [None, viewer, viewer]
     cache.put("c", "1", viewer)
     assert [cache.get(user_id, "1") for user_id in "abc"] == [viewer, None, viewer]
+    cache.put("a", "2", viewer)
+    assert (cache.get("a", "1"), cache.get("a", "2")) == (None, viewer)
+
+
+def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(model):
+    columns = np.array([[ADDED, ALIEN, 10**9], [1, 5, 1], [0, 0, 0.0]])
+    viewer = Viewer.of_checked(columns, model.catalogue)
+    assert model.predict(viewer, MATRIX) == model.predict([(ALIEN, 5, 0)], MATRIX)
