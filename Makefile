@@ -47,8 +47,9 @@ pins:
 	@$(INSTALL) --group bench --constraint requirements.txt
 	@touch $@
 
-# MLServer pins an older FastAPI, so it has an environment of its own.
+# MLServer pins an older FastAPI, so it has an environment of its own. An old pip cannot resolve it.
 .venv-mlserver/installed:
 	@$(PYTHON) -m venv .venv-mlserver
+	@.venv-mlserver/bin/pip install --quiet 'pip>=25.1'
 	@.venv-mlserver/bin/pip install --quiet mlserver==1.7.1 mlserver-sklearn==1.7.1
 	@touch $@

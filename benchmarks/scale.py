@@ -94,12 +94,12 @@ class Column:
         )
 
     def tail(self) -> dict[str, str]:
-        return {
-            f"{row['from']} to {row['to']}"
-            if row["to"] is not None
-            else f"{row['from']} or more": (f"{row['auc'] or 0:.3f} ({row['ratings']:,})")
-            for row in self.report["by_movie_popularity"]
-        }
+        """AUC, and the held-out ratings behind it, by the movie's ratings in training."""
+        cells = {}
+        for row in self.report["by_movie_popularity"]:
+            span = "or more" if row["to"] is None else f"to {row['to']}"
+            cells[f"{row['from']} {span}"] = f"{row['auc'] or 0:.3f} ({row['ratings']:,})"
+        return cells
 
 
 def main(ml_1m: Path, shapes: list[str], scratch: Path) -> None:

@@ -15,7 +15,7 @@ from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.api.runtime import Runtime
 
 MAX_FIELDS = 50
-SMALL_BODY_BYTES = 2 * 1024**2  # Quick to refuse, however wide its objects are.
+SMALL_BODY_BYTES = 1024**2  # Up to this, even the widest object is refused in under 0.1 s.
 
 
 class Call(Request):
