@@ -23,7 +23,6 @@ def recommend(
     **options: Any,
 ) -> dict[str, Any]:
     """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
-
     picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
     items = describe(service, [pick.movie for pick in picks])
     for item, pick in zip(items, picks, strict=True):

@@ -33,7 +33,7 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
     user_keys = np.array([keys[user_id] for user_id in user_ids.categories], dtype=np.int64)
     rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])[ratings.c.keys()]
     movie_ranks, distinct_movies = pd.factorize(rows["movie_id"], sort=True)
-    # One key sorts three times as fast as two.
+    # One key sorts faster than two.
     rows = rows.take(np.argsort(rows["user_key"].to_numpy() * len(distinct_movies) + movie_ranks))
     counts_before = _count_by_movie(connection, known_keys)
     bulk.insert(connection, rows, progress)

@@ -110,9 +110,9 @@ class Factors:
 
     def fold_in(self, history: History) -> Taste:
         """Bayesian linear regression of the ratings on their movies' vectors."""
-        targets, size = self.targets(history.stars), self.shortest_history
-        priors = self.prior_precision, self.prior_lines, math.log(max(len(history), size))
-        return Taste(*regress(history.movies, targets, self.table, *priors))
+        log_length = math.log(max(len(history), self.shortest_history))
+        prior = self.prior_precision, self.prior_lines, log_length
+        return Taste(*regress(history.movies, self.targets(history.stars), self.table, *prior))
 
     def influence(self, history: History, taste: Taste, movies: Indices) -> Floats:
         """Shape (movies, ratings): how much each rating moves the viewer's liking of each movie."""

@@ -44,10 +44,8 @@ class Neighbours:
             for kind, (table, values) in enumerate(zip(tables, kinds, strict=True)):
                 np.fill_diagonal(values[:, rows], 0)
                 table[rows], size = values, np.abs(values)
-                peaks[rows, kind], masses[rows, kind] = (
-                    size.max(axis=1),
-                    np.vecdot(size, both[rows]),
-                )
+                peaks[rows, kind] = size.max(axis=1)
+                masses[rows, kind] = np.vecdot(size, both[rows])
 
         in_blocks(measure, len(slots), block_size=32)
         mass = masses.sum(axis=0) / len(ratings)
