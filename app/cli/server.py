@@ -25,6 +25,7 @@ from app.store import sources
 from ml.errors import DownloadError, TooFewRatingsError
 
 EXAMPLE_MOVIE = 2858
+IDLE_CONNECTION_SECONDS = 120
 
 
 def run(settings: Settings, sample_if_offline: bool) -> None:
@@ -50,6 +51,8 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
         log_config=logs,
         log_level="warning",
         access_log=False,  # It would hold user ids.
+        # Longer than clients and proxies keep one, or they may send on it just as it closes.
+        timeout_keep_alive=IDLE_CONNECTION_SECONDS,
         timeout_worker_healthcheck=60,  # A busy worker is not a dead one.
         timeout_graceful_shutdown=8,  # `docker stop` waits ten seconds.
     )

@@ -2,6 +2,7 @@
 
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -106,14 +107,18 @@ class Database:
     def snapshot(self) -> Iterator[Connection]:
         """All statements see the database as it stood at one moment."""
         begin = "BEGIN" if self.is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ"
-        with self._transaction(begin) as connection:
+        with self.reading() as connection, _committing(connection):
+            connection.exec_driver_sql(begin)
             yield connection
 
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends."""
-        with self._transaction("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN") as connection:
-            if not self.is_sqlite:
+        with self.reading() as connection, _committing(connection):
+            if self.is_sqlite:
+                _begin_sqlite_write(connection)
+            else:
+                connection.exec_driver_sql("BEGIN")
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             yield connection
 
@@ -128,19 +133,40 @@ class Database:
             busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
         self.holds_deleted_rows = bool(busy)
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self.reading() as connection:
-            connection.exec_driver_sql(begin)
+
+@contextmanager
+def _committing(connection: Connection) -> Iterator[None]:
+    """End the transaction that the block begins."""
+    try:
+        yield
+        connection.exec_driver_sql("COMMIT")
+    except BaseException:
+        try:
+            connection.exec_driver_sql("ROLLBACK")
+        except exc.SQLAlchemyError:
+            connection.invalidate()  # Closing rolls back, whatever the failure left.
+        raise
+
+
+def _begin_sqlite_write(connection: Connection) -> None:
+    """Ask for the lock often.
+
+    Left to itself, SQLite soon asks only every 100 ms, and so for seconds on end misses the short
+    gaps between another worker's writes.
+    """
+    deadline = time.monotonic() + WRITE_WAIT_SECONDS
+    connection.exec_driver_sql("PRAGMA busy_timeout = 3")
+    try:
+        while True:
             try:
-                yield connection
-                connection.exec_driver_sql("COMMIT")
-            except BaseException:
-                try:
-                    connection.exec_driver_sql("ROLLBACK")
-                except exc.SQLAlchemyError:
-                    connection.invalidate()  # Closing rolls back, whatever the failure left.
-                raise
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                return
+            except exc.OperationalError as error:
+                is_busy = "database is locked" in str(error.orig)
+                if not is_busy or time.monotonic() > deadline:
+                    raise
+    finally:
+        connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITE_WAIT_SECONDS * 1000:.0f}")
 
 
 def unavailable(cause: BaseException | None) -> UnavailableError:

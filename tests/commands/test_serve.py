@@ -3,6 +3,9 @@
 import re
 import socket
 import subprocess
+import time
+from contextlib import closing
+from http.client import HTTPConnection
 
 from app.access import api_key
 from app.settings import Settings
@@ -52,6 +55,19 @@ def test_an_empty_home_is_private_and_can_be_filled_and_trained_while_it_serves(
         succeed("train", "--home", tmp_path)
         wait_for(lambda: owner.get("/ready").is_success)
         assert owner.post("/predict", json={"user_id": 1, "movie_id": 260}).is_success
+
+
+def test_an_idle_connection_can_be_used_again_and_does_not_delay_a_stop(home):
+    with serving(home) as server:
+        address = server.connect().base_url
+        with closing(HTTPConnection(address.host, address.port)) as connection:
+            for pause in (0, 6):  # uvicorn's own limit is 5 s, as is that of many clients.
+                time.sleep(pause)
+                connection.request("GET", "/health")
+                with connection.getresponse() as response:
+                    assert (response.status, bool(response.read())) == (200, True)
+            server.process.terminate()
+            assert server.process.wait(20) == 0
 
 
 def test_a_busy_port_is_named_before_any_work(tmp_path):

@@ -130,5 +130,5 @@ def test_a_postgresql_crash_is_a_503_and_the_service_recovers(home, cluster):
                 cluster.start()
             before = load.statuses[200]
             wait_for(lambda: load.statuses[200] > before + 100)
-        assert (set(load.statuses), load.cut_off) == ({200, 503}, 0)
+        assert (set(load.statuses), load.cut_off) == ({200, 503}, [])
         load.assert_nothing_lost(owner)

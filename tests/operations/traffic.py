@@ -18,7 +18,7 @@ class Traffic:
     def __init__(self):
         self.statuses, self.versions = Counter(), set()
         self.acknowledged = {}  # By user, then by movie.
-        self.stale_reads = self.cut_off = 0
+        self.stale_reads, self.cut_off = 0, []
         self.stopping, self.lock = threading.Event(), threading.Lock()
 
     def act(self, owner, user_id):
@@ -43,8 +43,8 @@ class Traffic:
                     other = reader.post(
                         "/predict", json={"user_id": 1, "movie_id": AMERICAN_BEAUTY}
                     )
-                except httpx2.TransportError:
-                    self.cut_off += 1
+                except httpx2.TransportError as error:
+                    self.cut_off.append(error)
                     return
                 with self.lock:
                     self.statuses.update(r.status_code for r in (put, own, picks, other))
@@ -54,7 +54,7 @@ class Traffic:
                     return
 
     def assert_flawless(self):
-        assert (set(self.statuses), self.stale_reads, self.cut_off) == ({200}, 0, 0)
+        assert (set(self.statuses), self.stale_reads, self.cut_off) == ({200}, 0, [])
 
     def assert_nothing_lost(self, owner):
         for user_id, known in self.acknowledged.items():
