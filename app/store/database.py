@@ -175,9 +175,9 @@ def unavailable(cause: BaseException | None) -> UnavailableError:
     return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
 
 
-def upsert(connection: Connection, table: Table) -> Any:
-    """An INSERT that takes ON CONFLICT clauses."""
-    if connection.dialect.name == "sqlite":
+def upsert(dialect: str, table: Table) -> Any:
+    """An INSERT that takes ON CONFLICT clauses. Building one costs more than running it."""
+    if dialect == "sqlite":
         from sqlalchemy.dialects import sqlite
 
         return sqlite.insert(table)

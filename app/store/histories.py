@@ -5,10 +5,12 @@ the original: whatever changes it repacks those users in the same transaction.
 """
 
 from collections.abc import Sequence
+from functools import cache
 from itertools import chain
+from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from app.store.database import in_chunks, upsert
 from app.store.tables import histories, ratings
@@ -16,6 +18,9 @@ from ml.arrays import Floats
 
 _DOUBLE = np.dtype("<f8")  # Holds every key and movie id exactly, and None as NaN.
 _USERS_PER_STEP = 500
+_ROWS = (
+    select(ratings).where(ratings.c.user_key.in_(bindparam("keys"))).order_by(*ratings.primary_key)
+)
 
 
 def unpack(packed: bytes | None) -> Floats:
@@ -26,24 +31,27 @@ def unpack(packed: bytes | None) -> Floats:
 def repack(connection: Connection, user_keys: Sequence[int]) -> None:
     """Bring these users' copies up to date."""
     for keys in in_chunks(sorted(user_keys), _USERS_PER_STEP):
-        query = select(ratings).where(ratings.c.user_key.in_(keys)).order_by(*ratings.primary_key)
-        store(connection, keys, as_array(connection.execute(query).all()))
+        store(connection, keys, as_array(connection.execute(_ROWS, {"keys": keys}).all()))
 
 
 def store(connection: Connection, user_keys: Sequence[int], rows: Floats) -> None:
     """`rows` holds all of these users' rows of `ratings`, in order of user and movie."""
-    insert = upsert(connection, histories)
-    statement = insert.on_conflict_do_update(
-        index_elements=["user_key"], set_={"packed": insert.excluded.packed}
-    )
     owners = np.ascontiguousarray(rows[:, 0])
     for keys in in_chunks(user_keys, _USERS_PER_STEP):
         runs = map(slice, owners.searchsorted(keys), owners.searchsorted(keys, "right"))
         packed = (rows[run, 1:].T.astype(_DOUBLE, copy=False).tobytes() for run in runs)
         connection.execute(
-            statement,
+            _replace(connection.dialect.name),
             [{"user_key": key, "packed": one} for key, one in zip(keys, packed, strict=True)],
         )
+
+
+@cache
+def _replace(dialect: str) -> Any:
+    insert = upsert(dialect, histories)
+    return insert.on_conflict_do_update(
+        index_elements=["user_key"], set_={"packed": insert.excluded.packed}
+    )
 
 
 def as_array(rows: Sequence[Sequence[float | None]]) -> Floats:

@@ -11,6 +11,12 @@ from ml.catalogue import unknown_movie
 from ml.records import Movie
 
 _FIELDS = ("title", "year", "genres", "imdb_id", "available")
+_EXISTING = select(movies.c.movie_id).where(movies.c.movie_id.in_(bindparam("ids")))
+_ADD_TO_COUNT = (
+    update(movies)
+    .where(movies.c.movie_id == bindparam("id"))
+    .values(rating_count=movies.c.rating_count + bindparam("change"))
+)
 
 
 class Stored(NamedTuple):
@@ -28,9 +34,7 @@ def every(connection: Connection) -> list[Stored]:
 
 def require(connection: Connection, movie_ids: Iterable[int]) -> None:
     for chunk in in_chunks(list(dict.fromkeys(movie_ids))):
-        found = set(
-            connection.scalars(select(movies.c.movie_id).where(movies.c.movie_id.in_(chunk)))
-        )
+        found = set(connection.scalars(_EXISTING, {"ids": chunk}))
         if missing := [movie_id for movie_id in chunk if movie_id not in found]:
             raise unknown_movie(missing[0])
 
@@ -39,7 +43,7 @@ def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str])
     """Add movies, and replace these fields of those that are already stored."""
     if not changed:
         return
-    insert = upsert(connection, movies)
+    insert = upsert(connection.dialect.name, movies)
     replaced = {field: insert.excluded[field] for field in fields}
     connection.execute(
         insert.on_conflict_do_update(index_elements=["movie_id"], set_=replaced),
@@ -51,8 +55,6 @@ def put(connection: Connection, changed: Sequence[Movie], fields: Sequence[str])
 def add_to_rating_counts(connection: Connection, changes: Mapping[int, int]) -> None:
     if changes:
         connection.execute(
-            update(movies)
-            .where(movies.c.movie_id == bindparam("id"))
-            .values(rating_count=movies.c.rating_count + bindparam("change")),
+            _ADD_TO_COUNT,
             [{"id": movie_id, "change": change} for movie_id, change in changes.items()],
         )

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 from sqlalchemy import Boolean, Connection, bindparam, delete, func, select, update
@@ -17,6 +18,13 @@ _HISTORY = select(ratings.c.movie_id, ratings.c.rating, ratings.c.rated_at).wher
     ratings.c.user_key == bindparam("user_key")
 )
 _TITLED = _HISTORY.add_columns(movies_table.c.title).join_from(ratings, movies_table)
+_ONE_TITLED = _TITLED.where(ratings.c.movie_id == bindparam("movie_id"))
+_CHANGE = (
+    update(ratings)
+    .where(ratings.c.user_key == bindparam("key"), ratings.c.movie_id == bindparam("id"))
+    .where((ratings.c.rating != bindparam("stars")) | bindparam("timed", type_=Boolean))
+    .values(rating=bindparam("stars"), rated_at=bindparam("time"))
+)
 
 
 def history(connection: Connection, user_key: int) -> Sequence[Any]:
@@ -51,9 +59,8 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
 
     oldest_first = sorted(given, key=lambda pair: when(pair[1]))
     latest = {(keys[user_id], rating.movie_id): rating for user_id, rating in oldest_first}
-    insert = upsert(connection, ratings).on_conflict_do_nothing()
     inserted = connection.execute(
-        insert.returning(ratings.c.user_key, ratings.c.movie_id),
+        _add_new(connection.dialect.name),
         [
             {"user_key": user_key, "movie_id": movie_id, "rating": r.rating, "rated_at": when(r)}
             for (user_key, movie_id), r in latest.items()
@@ -74,23 +81,24 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
         if pair not in new
     ]
     if changes:
-        connection.execute(
-            update(ratings)
-            .where(ratings.c.user_key == bindparam("key"), ratings.c.movie_id == bindparam("id"))
-            .where((ratings.c.rating != bindparam("stars")) | bindparam("timed", type_=Boolean))
-            .values(rating=bindparam("stars"), rated_at=bindparam("time")),
-            changes,
-        )
+        connection.execute(_CHANGE, changes)
     histories.repack(connection, list(keys.values()))
     return len(latest)
+
+
+@cache
+def _add_new(dialect: str) -> Any:
+    insert = upsert(dialect, ratings).on_conflict_do_nothing()
+    return insert.returning(ratings.c.user_key, ratings.c.movie_id)
 
 
 def put_one(connection: Connection, user_id: str, rating: Rating) -> Record:
     """Store a rating and return it as stored."""
     put(connection, [(user_id, rating)])
     user_key = users.find(connection, [user_id])[user_id].user_key
-    query = _TITLED.where(ratings.c.movie_id == rating.movie_id)
-    return connection.execute(query, {"user_key": user_key}).one()
+    return connection.execute(
+        _ONE_TITLED, {"user_key": user_key, "movie_id": rating.movie_id}
+    ).one()
 
 
 def remove(connection: Connection, user_id: str, movie_id: int) -> None:

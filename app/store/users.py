@@ -1,9 +1,10 @@
 """Queries on users."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, delete, func, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
 
 from app.errors import ConflictError, unknown_user
 from app.store import movies
@@ -13,7 +14,9 @@ from ml.records import User
 
 PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
 
-
+_KEYS = select(users.c.user_id, users.c.user_key, users.c.reference).where(
+    users.c.user_id.in_(bindparam("ids"))
+)
 _LISTED = select(
     *(users.c[name] for name in (*PROFILE, "reference")),
     select(func.count())
@@ -25,11 +28,10 @@ _LISTED = select(
 
 def find(connection: Connection, user_ids: Sequence[str]) -> dict[str, Record]:
     """Return the `user_key` and `reference` of those of the users who exist."""
-    query = select(users.c.user_id, users.c.user_key, users.c.reference)
     return {
         row.user_id: row
         for chunk in in_chunks(user_ids)
-        for row in connection.execute(query.where(users.c.user_id.in_(chunk)))
+        for row in connection.execute(_KEYS, {"ids": chunk})
     }
 
 
@@ -65,17 +67,22 @@ def touch(
     """Start a write to these users: add the new ones, renew every revision, and return the keys."""
     if not changed:
         return {}
-    statement = upsert(connection, users)
-    # A profile is filled in where it has gaps, and never overwritten.
-    gaps = {name: func.coalesce(users.c[name], statement.excluded[name]) for name in PROFILE[1:]}
-    statement = statement.on_conflict_do_update(
-        index_elements=["user_id"], set_=gaps | {"revision": statement.excluded.revision}
-    ).returning(users.c.user_id, users.c.user_key, users.c.reference)
-    stored = connection.execute(statement, [_row(user, reference) for user in changed]).all()
+    rows = [_row(user, reference) for user in changed]
+    stored = connection.execute(_add_or_renew(connection.dialect.name), rows).all()
     for user_id, _, is_reference in stored:
         if is_reference and not reference:
             raise _read_only(user_id)
     return {user_id: user_key for user_id, user_key, _ in stored}
+
+
+@cache
+def _add_or_renew(dialect: str) -> Any:
+    statement = upsert(dialect, users)
+    # A profile is filled in where it has gaps, and never overwritten.
+    gaps = {name: func.coalesce(users.c[name], statement.excluded[name]) for name in PROFILE[1:]}
+    return statement.on_conflict_do_update(
+        index_elements=["user_id"], set_=gaps | {"revision": statement.excluded.revision}
+    ).returning(users.c.user_id, users.c.user_key, users.c.reference)
 
 
 def touch_existing(connection: Connection, user_id: str) -> int:
