@@ -15,7 +15,7 @@ from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.api.runtime import Runtime
 
 MAX_FIELDS = 50
-SMALL_BODY_BYTES = 1024**2  # Up to this, even the widest object is refused in under 0.1 s.
+SMALL_BODY_BYTES = 1024**2  # Larger bodies are first checked for objects that are too wide.
 
 
 class Call(Request):
