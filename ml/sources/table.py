@@ -156,7 +156,8 @@ class Table:
                     self._body(),
                     sep=layout.separator,
                     names=range(layout.width + 1),  # The spare column catches a cell too many.
-                    dtype={layout.positions[c]: str for c in columns.text if c in self},
+                    # Plain objects are read quicker than pandas's own string type.
+                    dtype={layout.positions[c]: object for c in columns.text if c in self},
                     quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
                     skipinitialspace=True,
                     skip_blank_lines=False,  # Keeps the index in step with `_records`.
@@ -229,8 +230,9 @@ def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
         except (LookupError, UnicodeError) as error:
             raise DataError(f"Cannot read {file.name} as {encoding}: {error}.") from error
     else:
+        # The library favours plausible UTF-8 over other readings only once it has tried ASCII.
         match = charset_normalizer.from_bytes(
-            file.content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+            file.content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]
         ).best()
         if match is None:
             raise DataError(

@@ -120,6 +120,11 @@ def test_limits_on_lines_and_their_length():
         Table(File("ratings.csv", CLEAN.encode()), RATINGS, max_rows=2)
 
 
+def test_one_unusual_id_in_utf_8_is_not_taken_for_windows_1252():
+    content = HEADER + "".join(f"{n},10,4,1706659200\n" for n in range(40))
+    assert rows(f"{content}铂价池跌,10,4,1706659200\n")[-1][0] == "铂价池跌"
+
+
 @given(
     ratings=st.dictionaries(
         st.tuples(
