@@ -11,6 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 from app.access import api_key
 from app.settings import Settings
 from tests.helpers import ALIEN, LETTERBOXD, MATRIX, free_port, program, serving, succeed, wait_for
+from tests.released import RELEASES
 
 MARKUP = '<img src=x onerror="document.title=1"></script> & Co'
 NGINX = """
@@ -87,6 +88,16 @@ def test_rating_changes_the_picks_and_outlives_a_reload(page, site):
     page.get_by_label("Remove the rating of The Shining").click()
     expect(page.locator("#picks-status")).to_contain_text("What most people like")
     assert site.get("/users").json()["total"] == users
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+def test_ratings_that_a_released_page_stored_still_load(page, release, tmp_path):
+    shutil.unpack_archive(release / "home.zip", tmp_path)
+    page.add_init_script(f"Object.assign(localStorage, {(release / 'browser.json').read_text()})")
+    with serving(tmp_path) as server:
+        visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
+        expect(page.locator("#mine .title")).to_have_text(["The Matrix", "Alien"])
+        expect(page.locator("#picks")).to_contain_text("Alien 5★")
 
 
 def test_rating_with_the_keyboard_alone(page, site):
