@@ -49,7 +49,7 @@ def api_key(settings: Settings) -> str:
         raise SettingsError(
             "With PostgreSQL, set MATINEE_API_KEY, so that every replica has the same key."
         )
-    path = settings.home / "api-key"
+    path = settings.key_file
     settings.home.mkdir(parents=True, exist_ok=True)
     with FileLock(settings.home / ".api-key.lock"):
         if not path.exists() or not path.read_text().strip():

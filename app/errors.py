@@ -7,6 +7,10 @@ class SettingsError(MatineeError):
     """A flag or environment variable cannot be used."""
 
 
+class NoHomeError(MatineeError):
+    """A command that only reads was pointed at a place with no data."""
+
+
 class KeyNeededError(MatineeError):
     """The caller lacks the API key."""
 

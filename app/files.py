@@ -1,4 +1,4 @@
-"""Write a file so that no reader, and no crash, ever sees half of it."""
+"""Write files so that no reader, and no crash, ever sees half of one, and no data is lost."""
 
 import os
 import secrets
@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from filelock import ReadWriteLock
 
 from ml.durable import sync_folder
 from ml.errors import DataError
@@ -39,3 +41,19 @@ def new_folder(path: Path) -> Iterator[Path]:
         yield Path(draft)
         for file in Path(draft).iterdir():
             file.rename(path / file.name)
+
+
+def in_use(home: Path) -> ReadWriteLock:
+    """Each worker that serves a home holds this lock shared. It dies with its process."""
+    home.mkdir(parents=True, exist_ok=True)
+    return ReadWriteLock(home / ".in-use.lock", is_singleton=False)
+
+
+def require_expendable(path: Path, *needed: Path) -> None:
+    """Refuse to write a result over a database, or over or into any of the `needed` paths."""
+    if any(path.resolve().is_relative_to(other.resolve()) for other in needed):
+        raise DataError(f"{path} is needed by this command or its home. Name another file.")
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(15) == b"SQLite format 3":
+                raise DataError(f"{path} is a database. Name another file.")

@@ -1,25 +1,23 @@
 """Turn a SOURCE into stored movies, users and ratings, or say why this home cannot take it."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
-from rapidfuzz import fuzz
 from sqlalchemy import Connection
 
+from app import numbering
 from app.errors import ConflictError
 from app.settings import Settings
 from app.store import movies, sources, users
 from app.store.database import Database
-from ml.dataset import Dataset
+from ml.dataset import PLACEHOLDERS, Dataset
 from ml.errors import DataError
 from ml.progress import Progress
 from ml.sources.editions import EDITIONS, SAMPLE
 from ml.sources.files import Source, open_source
-from ml.titles import names_of, simplify
 
 DEFAULT_SOURCE = "ml-1m"
-# Catalogues retitle a film now and then. More differences than this mean that ids differ too.
-MAX_RETITLED_SHARE = 0.1
 
 
 def import_source(
@@ -32,6 +30,7 @@ def import_source(
     scale: int = 5,
     encoding: str | None = None,
     merge: bool = False,
+    restore_deleted: bool = False,
 ) -> Dataset | None:
     """Import all or nothing. Return None if the source was imported before, or is `none`."""
     from app.store import datasets
@@ -45,19 +44,27 @@ def import_source(
 
     files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
     fingerprint = files.fingerprint(scale, encoding) if files else SAMPLE
+    may_repeat = restore_deleted and files and not files.edition
+
+    def is_done(connection: Connection) -> bool:
+        return not may_repeat and any(
+            r.fingerprint == fingerprint for r in sources.every(connection)
+        )
+
     with database.reading() as connection:
         # An edition may have come without its catalogue the first time.
-        if _was_imported(connection, fingerprint) and not (
-            files and _can_name_movies(connection, files)
-        ):
+        if is_done(connection) and not (files and _can_name_movies(connection, files)):
             return None
     progress(f"Reading {source}", 0)
     dataset = parse_source(files, scale, encoding) if files else sample_dataset()
     del files  # ml-32m's take a gigabyte.
     with database.writing() as connection:
-        if _was_imported(connection, fingerprint):
+        if is_done(connection):
             datasets.save_movies(connection, dataset.movies)
             return None
+        read = len(dataset.ratings)
+        if not (restore_deleted or dataset.reference):
+            dataset = datasets.without_deleted(connection, dataset)
         if clash := _clash(connection, dataset, merge):
             flags = {
                 "--movies": catalogue and catalogue.resolve(),
@@ -66,6 +73,7 @@ def import_source(
             }
             given = [str(word) for flag in flags.items() if flag[1] for word in flag]
             raise ConflictError(f"{clash} {another_home(settings, source, *given)}")
+        dataset = _with_notes(connection, dataset, read - len(dataset.ratings))
         datasets.save(connection, dataset, _location(source), progress)
     return dataset
 
@@ -120,12 +128,8 @@ def _open(settings: Settings, source: str, progress: Progress, catalogue: Path |
     return open_source(path, catalogue)
 
 
-def _was_imported(connection: Connection, fingerprint: str) -> bool:
-    return any(row.fingerprint == fingerprint for row in sources.every(connection))
-
-
 def _can_name_movies(connection: Connection, files: Source) -> bool:
-    unnamed = any(movie.is_placeholder for movie, _ in movies.every(connection))
+    unnamed = any(row.movie.is_placeholder for row in movies.every(connection))
     return bool(files.edition) and "movies" in files.companions and unnamed
 
 
@@ -143,24 +147,27 @@ def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
 
 
 def _movie_clash(connection: Connection, dataset: Dataset) -> str | None:
-    stored = {m.movie_id: m.title for m, _ in movies.every(connection) if not m.is_placeholder}
-    shared = [m for m in dataset.movies if m.movie_id in stored and not m.is_placeholder]
-    different = [m for m in shared if not _same_film(m.title, stored[m.movie_id])]
-    if len(different) <= MAX_RETITLED_SHARE * len(shared):
-        return None
-    example = different[0]
-    return (
-        f"{dataset.name} numbers its movies differently: movie {example.movie_id} is "
-        f"{example.title!r} there, and {stored[example.movie_id]!r} in this home."
-    )
+    stored = {row.movie.movie_id: row.movie for row in movies.every(connection)}
+    edition, _ = sources.published(connection)
+    of_edition = bool(edition or dataset.reference)
+    if clash := numbering.other_titles(dataset.name, dataset.movies, stored, of_edition):
+        return clash
+    if dataset.reference:
+        published = {movie.movie_id for movie in dataset.movies}
+        return numbering.other_ids("This home", stored.values(), dataset.name, published)
+    return edition and numbering.other_ids(dataset.name, dataset.movies, edition, stored)
 
 
-def _same_film(title: str, other: str) -> bool:
-    return title == other or any(
-        fuzz.token_set_ratio(simplify(name), simplify(other_name)) >= 80
-        for name in names_of(title)
-        for other_name in names_of(other)
-    )
+def _with_notes(connection: Connection, dataset: Dataset, deleted: int) -> Dataset:
+    """The reader's notes know nothing of what the home holds."""
+    stored = {row.movie.movie_id for row in movies.every(connection)}
+    counts = {
+        PLACEHOLDERS: sum(m.is_placeholder and m.movie_id not in stored for m in dataset.movies),
+        "Ratings left out because they were deleted here (see --restore-deleted)": deleted,
+    }
+    notes = [note for note in dataset.notes if not note.startswith(PLACEHOLDERS)]
+    notes += [f"{what}: {count:,}" for what, count in counts.items() if count]
+    return replace(dataset, notes=tuple(notes))
 
 
 def _user_clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:

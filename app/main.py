@@ -10,10 +10,13 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from app.access import OPERATOR
 from app.api import movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
 from app.api.responses import SECURITY_SCHEMES, translate_errors
 from app.api.runtime import Runtime
+from app.files import in_use
+from app.serving.registry import POINTERS
 from app.serving.service import Service
 from app.serving.upkeep import keep_up
 from app.settings import Settings
@@ -29,13 +32,14 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
         runtime = Runtime(service or Service(settings, Database.open(settings)))
-        runtime.service.follow_active_model()
-        if trained := runtime.service.state().trained:
+        for pointer in POINTERS:
+            runtime.service.follow(pointer)
+        if trained := runtime.service.state(OPERATOR).trained:
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
         # Or the many objects of each batch would set the collector walking the caches.
         gc.set_threshold(50_000)
         upkeep = asyncio.create_task(keep_up(runtime.service))
-        with one_blas_thread():
+        with one_blas_thread(), in_use(settings.home).read_lock():
             yield {"runtime": runtime}
         upkeep.cancel()
         runtime.close()

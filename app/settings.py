@@ -66,6 +66,15 @@ class Settings(BaseSettings):
         return self.home / "matinee.db"
 
     @property
+    def key_file(self) -> Path:
+        return self.home / "api-key"
+
+    @property
+    def own_paths(self) -> list[Path]:
+        """What the home cannot do without."""
+        return [self.key_file, self.models_folder, *self.home.glob(f"{self.sqlite_file.name}*")]
+
+    @property
     def uses_postgresql(self) -> bool:
         return (self.database_url or "").startswith("postgres")
 

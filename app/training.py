@@ -2,15 +2,14 @@
 
 from typing import Any, NamedTuple
 
-from app.serving.registry import Registry
+from app.serving.registry import ACTIVE, PUBLISHED, Registry
+from app.serving.service import Service
 from app.store import datasets
-from app.store.database import Database
 from ml.errors import ArtifactError
+from ml.evaluation.comparison import Trial, objection
 from ml.model import Model
 from ml.pipeline import train
 from ml.progress import Progress
-
-MAX_AUC_DROP = 0.01
 
 
 class Outcome(NamedTuple):
@@ -18,47 +17,57 @@ class Outcome(NamedTuple):
     held_back_because: str | None
 
 
-def train_home(database: Database, registry: Registry, progress: Progress, **given: Any) -> Outcome:
+def train_home(service: Service, progress: Progress, **given: Any) -> Outcome:
     """Settings that are None are the active model's."""
+    registry, held_back_because = service.registry, None
     with registry.one_trainer():
         settings = active_settings(registry) | {k: v for k, v in given.items() if v is not None}
+        active = _active_model(service)
         progress("Reading the stored ratings", 0)
-        with database.snapshot() as connection:
+        with service.database.snapshot() as connection:
             dataset = datasets.load(connection)
-        model = train(dataset, progress=progress, **settings)
+            read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
+            arrived = datasets.stored_since(connection, read_at)
+
+        def compare(trial: Trial) -> None:
+            nonlocal held_back_because
+            # With another meaning of a like, the figures do not compare.
+            if active and active.settings["like_above"] == trial.test.like_above:
+                progress("Comparing with the active model", 0.72)
+                held_back_because = objection(trial, active, arrived)
+
+        model = train(dataset, progress=progress, on_trial=compare, **settings)
         progress("Saving the model", 0.95)
         registry.add(model)
-        objection = _objection(model, registry)
-        if not objection:
-            registry.activate(model.version, dataset.fingerprint)
+        if not held_back_because:
+            service.activate(model.version)
         registry.prune()
-    return Outcome(model, objection)
+    return Outcome(model, held_back_because)
+
+
+def train_on_published_data(service: Service, progress: Progress) -> None:
+    """Make the model that answers callers with no key, if the home needs one and has none."""
+    with service.registry.one_trainer():
+        if service.lacks_published_model():
+            progress("Training on the published data alone, for callers with no key", 0)
+            with service.database.snapshot() as connection:
+                dataset = datasets.load(connection, published_only=True)
+            model = train(dataset, progress=progress, **active_settings(service.registry))
+            service.registry.add(model)
+            service.registry.point(PUBLISHED, model.version)
 
 
 def active_settings(registry: Registry) -> dict[str, Any]:
-    version = registry.active_version()
+    version = registry.version(ACTIVE)
     try:
         return dict(registry.describe(version)["settings"]) if version else {}
     except ArtifactError:
         return {}  # Training anew is the remedy for a damaged model, so it must not be in the way.
 
 
-def _objection(model: Model, registry: Registry) -> str | None:
-    """Say why the model is clearly worse than the active one, if it is.
-
-    Each is judged by its own held-out ratings, since the active one has learned most of the new
-    one's. Small data is noisy, so the intervals must not overlap either.
-    """
-    version = registry.active_version()
+def _active_model(service: Service) -> Model | None:
+    version = service.registry.version(ACTIVE)
     try:
-        active = registry.load(version, model.data_fingerprint) if version else None
+        return service.registry.load(version, service.data_fingerprint()) if version else None
     except ArtifactError:
         return None
-    if not active or active.settings["like_above"] != model.settings["like_above"]:
-        return None
-    old, new = (each.report["models"]["blend"] for each in (active, model))
-    if None in (old["auc"], new["auc"]):
-        return None
-    if new["auc"] < old["auc"] - MAX_AUC_DROP and new["auc_interval"][1] < old["auc_interval"][0]:
-        return f"its AUC, {new['auc']:.3f}, is clearly below the active model's {old['auc']:.3f}"
-    return None

@@ -28,7 +28,7 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
     yield ["command, as a whole process", "cost"], list(_commands(work, home))
 
     registry = Registry(home / "models")
-    model = registry.load(registry.active_version() or "", dataset.fingerprint).with_movies(added)
+    model = registry.load(registry.version() or "", dataset.fingerprint).with_movies(added)
 
     def in_python(method: Callable[..., object], length: int, *arguments: Any) -> str:
         histories = ([tuple(row.values()) for row in work.history(length)] for _ in range(15))

@@ -10,6 +10,8 @@ from ml.records import Movie, User
 if TYPE_CHECKING:
     import pandas as pd
 
+PLACEHOLDERS = "Rated movies in no catalogue, given placeholder titles"
+
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
@@ -30,6 +32,8 @@ class Dataset:
     synthetic: bool = False
     # What the reader merged, skipped or assumed, for the import's summary.
     notes: tuple[str, ...] = ()
+    # When it was read from a database. Ratings that arrived later are not in it.
+    read_at: float = 0
 
     @property
     def sizes(self) -> str:

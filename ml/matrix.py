@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -12,13 +13,16 @@ from ml.dataset import Dataset
 from ml.history import History
 from ml.records import natural_order
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 
 @dataclass(frozen=True, eq=False)
 class RatingMatrix:
     """One entry for each rating, sorted by user and then by movie."""
 
     catalogue: Catalogue
-    user_count: int
+    user_ids: list[str]
     users: Indices
     movies: Indices
     stars: Floats
@@ -39,7 +43,7 @@ class RatingMatrix:
         order = slice(None) if (keys[1:] > keys[:-1]).all() else np.argsort(keys)
         return cls(
             catalogue,
-            len(user_ids.categories),
+            ordered.cat.categories.tolist(),
             users[order],
             movies[order],
             np.ascontiguousarray(ratings["rating"].to_numpy(float)[order]),
@@ -59,6 +63,17 @@ class RatingMatrix:
             stars=self.stars[rows],
             rated_at=self.rated_at[rows],
         )
+
+    def among(self, pairs: "pd.DataFrame") -> Mask:
+        """Mark the ratings whose `user_id` and `movie_id` are a row of `pairs`."""
+        index_of = {user_id: user for user, user_id in enumerate(self.user_ids)}
+        users = pairs["user_id"].map(index_of).to_numpy(np.int64)
+        wanted = users * len(self.catalogue) + self.catalogue.indices(pairs["movie_id"])
+        return np.isin(self.users.astype(np.int64) * len(self.catalogue) + self.movies, wanted)
+
+    @property
+    def user_count(self) -> int:
+        return len(self.user_ids)
 
     @cached_property
     def liked(self) -> Mask:

@@ -1,7 +1,9 @@
 """From a data set to a model with its report."""
 
 import secrets
+from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ import numpy as np
 from ml.dataset import Dataset
 from ml.errors import DataError, TooFewRatingsError
 from ml.evaluation import report
+from ml.evaluation.comparison import Trial
 from ml.evaluation.cross_validation import cross_validate
 from ml.evaluation.ranking import measure_ranking
 from ml.evaluation.single_movie import SingleMovie
@@ -26,9 +29,17 @@ MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
 
 
 def train(
-    dataset: Dataset, *, like_above: float = 3, seed: int = 0, progress: Progress = quiet
+    dataset: Dataset,
+    *,
+    like_above: float = 3,
+    seed: int = 0,
+    progress: Progress = quiet,
+    on_trial: Callable[[Trial], None] | None = None,
 ) -> Model:
-    """Cross-validate, fit and evaluate without each user's latest ratings; then fit on all."""
+    """Cross-validate, fit and evaluate without each user's latest ratings; then fit on all.
+
+    `on_trial` is shown the model in between, while it can still be tested.
+    """
     ratings = RatingMatrix.of(dataset, like_above)
     check_enough(ratings)
     rng = np.random.default_rng(seed)
@@ -44,39 +55,33 @@ def train(
     progress("Evaluating on held-out ratings", 0.55)
     measured = report.measure(fit, training, test)
     progress("Evaluating recommendations", 0.65)
-    ranking = measure_ranking(
-        fit.classifiers["blend"], fit_next_watch(training, seed), training, test, seed
-    )
-    baselines = report.baselines(test.liked, smoothed_like_rates(training)[test.movies])
-    protocol = _protocol(training, test, seed)
-    del training  # A gigabyte, for ml-32m.
-    progress("Fitting on all ratings", 0.78)
-    fit = fit.refit(ratings)
-    next_watch = fit_next_watch(ratings, seed)
+    next_watch = fit_next_watch(training, seed)
+    ranking = measure_ranking(fit.classifiers["blend"], next_watch, training, test, seed)
 
     now = datetime.now(UTC)
     version = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    return Model(
-        version=version,
-        data_fingerprint=dataset.fingerprint,
-        settings={"like_above": like_above, "seed": seed},
-        report={
-            "model_version": version,
-            "trained_at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
-            "dataset": report.describe(dataset),
-            "like_above": like_above,
-            "protocol": protocol,
-            "models": measured,
-            "baselines": baselines,
-            "cross_validation": grid,
-            "single_movie": _most_rated_movie(ratings),
-            "ranking": ranking,
-        },
-        catalogue=ratings.catalogue,
-        rating_counts=ratings.movie_counts,
-        classifiers=fit.classifiers,
-        next_watch=next_watch,
-    )
+    described = {
+        "model_version": version,
+        "trained_at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
+        "dataset": report.describe(dataset),
+        "like_above": like_above,
+        "protocol": _protocol(training, test, seed),
+        "models": measured,
+        "baselines": report.baselines(test.liked, smoothed_like_rates(training)[test.movies]),
+        "cross_validation": grid,
+        "single_movie": _most_rated_movie(ratings),
+        "ranking": ranking,
+    }
+    chosen = {"like_above": like_above, "seed": seed}
+    model_of = partial(Model, version, dataset.fingerprint, chosen, described, ratings.catalogue)
+    if on_trial:
+        on_trial(
+            Trial(model_of(training.movie_counts, fit.classifiers, next_watch), training, test)
+        )
+    del training, next_watch  # A gigabyte, for ml-32m.
+    progress("Fitting on all ratings", 0.78)
+    fit = fit.refit(ratings)
+    return model_of(ratings.movie_counts, fit.classifiers, fit_next_watch(ratings, seed))
 
 
 def check_enough(ratings: RatingMatrix) -> None:

@@ -4,6 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from rapidfuzz import fuzz
+
+from ml.records import Movie
+
 _YEAR = re.compile(r"\s*\((\d{4})(?:[-\u2013]\d{0,4})?\)+\s*$")
 _LAST_BRACKET = re.compile(r"\s+\(((?:[^()]|\([^()]*\))+)\)$")
 _ARTICLES = "The|An|A|Les|Le|La|L'|Il|I|Lo|Gli|El|Los|Las|Der|Die|Das|Det|Den|De|Une|Un|O|Os"
@@ -46,3 +50,22 @@ def simplify(name: str) -> str:
     letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
     letters = re.sub(r"(?<=\w\w)['\u2019]|(?<=\b\w)\.(?=\w\b)", "", letters)  # "Bug's", "E.T."
     return _LEADING_ARTICLE.sub("", " ".join(re.findall(r"[^\W_]+", letters)))
+
+
+def same_film(one: Movie, other: Movie) -> bool:
+    """Whether two listings may be one film, respelled or with more or less of its title."""
+    apart = abs(one.year - other.year) if one.year and other.year else None
+    if one.title == other.title or (apart or 0) > 1:  # Catalogues often differ by a year.
+        return one.title == other.title
+    # "Toy Story" is part of "Toy Story 2", so a part proves something only with the very year.
+    likeness = fuzz.token_set_ratio if apart == 0 else fuzz.ratio
+    names, other_names = ([simplify(name) for name in names_of(m.title)] for m in (one, other))
+    return any(
+        likeness(name, other_name) >= 80 and (apart == 0 or _numbers(name) == _numbers(other_name))
+        for name in names
+        for other_name in other_names
+    )
+
+
+def _numbers(name: str) -> list[str]:
+    return re.findall(r"\b(?:\d+|[ivx]{2,4})\b", name)

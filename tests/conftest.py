@@ -69,7 +69,7 @@ def sample_home(tmp_path_factory, model):
     service = steps.open_home(Settings(home=tmp_path_factory.mktemp("sample-home")))
     load(service.settings, service.database, "sample")
     service.registry.add(model)
-    service.registry.activate(model.version, "sample")
+    service.activate(model.version)
     service.database.close()
     return service.settings.home
 

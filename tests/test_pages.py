@@ -190,7 +190,7 @@ def test_the_report(page, site):
 
 
 def test_the_report_as_one_file(page, home, owner, tmp_path):
-    owner.put(f"/movies/{MATRIX}", json={"title": MARKUP})
+    owner.put(f"/movies/{MATRIX}", json={"title": f"The Matrix {MARKUP} (1999)"})
     for options in ([], ["--movie", MATRIX]):
         succeed("evaluate", "--home", home, "--html", tmp_path / "r.html", *options)
         page.goto((tmp_path / "r.html").as_uri())

@@ -52,7 +52,7 @@ class SimilarOut(MovieOut):
 
 @router.get("/genres", **READS)
 async def list_genres(call: Call, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Page[str]:
-    genres = list((await call.run.read(call.service.state)).catalogue.by_genre)
+    genres = list((await call.run.read(call.current)).catalogue.by_genre)
     return Page[str](items=genres[offset : offset + limit], total=len(genres))
 
 
@@ -69,8 +69,9 @@ async def list_movies(
     """Search forgives case, accents, typos and moved articles, and puts the best-known first."""
 
     def answer() -> Response:
-        found = find(call.service.state(), q, Filters(genre, year_from, year_to))
-        items = describe(call.service, found[offset : offset + limit])
+        state = call.current()
+        found = find(state, q, Filters(genre, year_from, year_to))
+        items = describe(state, found[offset : offset + limit])
         return json_response({"items": items, "total": len(found)})
 
     return await call.run.compute(answer)
@@ -81,8 +82,9 @@ async def list_starters(call: Call, limit: Limit = 20, offset: Offset = 0) -> Re
     """Well-known movies whose ratings say most about a newcomer's taste."""
 
     def answer() -> Response:
-        listed = call.service.state().model.starters[offset : offset + limit]
-        return json_response({"items": describe(call.service, listed)})
+        state = call.current()
+        listed = state.model.starters[offset : offset + limit]
+        return json_response({"items": describe(state, listed)})
 
     return await call.run.read(answer)
 
@@ -94,8 +96,9 @@ async def list_similar(
     """Movies with the same fans, the same appeal and the same genres."""
 
     def answer() -> Response:
-        similar = call.service.state().model.similar(movie_id, limit, offset)
-        items = describe(call.service, [movie for movie, _ in similar])
+        state = call.current()
+        similar = state.model.similar(movie_id, limit, offset)
+        items = describe(state, [movie for movie, _ in similar])
         for item, (_, similarity) in zip(items, similar, strict=True):
             item["similarity"] = similarity
         return json_response({"items": items})
@@ -106,8 +109,8 @@ async def list_similar(
 @router.get("/movies/{movie_id}", response_model=MovieOut, **READS)
 async def get_movie(movie_id: MovieIdInPath, call: Call) -> Response:
     def answer() -> Response:
-        movie = call.service.state().catalogue.movie(movie_id)
-        return json_response(describe(call.service, [movie])[0])
+        state = call.current()
+        return json_response(describe(state, [state.catalogue.movie(movie_id)])[0])
 
     return await call.run.read(answer)
 
@@ -119,6 +122,6 @@ async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Call) -> Respo
     genres = tuple(dict.fromkeys(body.genres))
     movie = Movie(movie_id, body.title, year, genres, available=body.available)
     await call.run.write(
-        lambda connection: movies.put(connection, [movie], list(MovieIn.model_fields))
+        lambda connection: movies.put_one(connection, movie, tuple(MovieIn.model_fields))
     )
-    return json_response((await call.run.read(lambda: describe(call.service, [movie])))[0])
+    return json_response((await call.run.read(lambda: describe(call.current(), [movie])))[0])

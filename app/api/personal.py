@@ -61,6 +61,7 @@ class MatchOut(Leftovers):
 class ImportOut(Leftovers):
     imported: int
     kept: int = Field(description="Matched, but the user has a newer rating, which stays.")
+    deleted: int = Field(description="Matched, but deleted since. See `restore_deleted`.")
 
 
 @router.post("/ratings/match", response_model=MatchOut, **extended(READS, openapi_extra=_UPLOAD))
@@ -70,7 +71,7 @@ async def match_export(call: Call) -> dict[str, Any]:
     movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
     return _leftovers(state, matches) | {
         "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
-        "movies": await call.run.compute(lambda: describe(call.service, movies)),
+        "movies": await call.run.compute(lambda: describe(state, movies)),
     }
 
 
@@ -79,18 +80,22 @@ async def match_export(call: Call) -> dict[str, Any]:
     response_model=ImportOut,
     **extended(WRITES, openapi_extra=_UPLOAD),
 )
-async def import_export(user_id: UserIdInPath, call: Call) -> dict[str, Any]:
+async def import_export(
+    user_id: UserIdInPath, call: Call, restore_deleted: bool = False
+) -> dict[str, Any]:
     """Stores the rows that match, creating the user if new, and lists the rest."""
     state, matches = await _match(call)
-    stored = await call.run.write(lambda db: personal.store(db, user_id, matches.ratings))
-    return _leftovers(state, matches) | {"imported": stored, "kept": len(matches.ratings) - stored}
+    stored = await call.run.write(
+        lambda db: personal.store(db, user_id, matches.ratings, restore_deleted)
+    )
+    return _leftovers(state, matches) | stored._asdict()
 
 
 async def _match(call: Call) -> tuple[State, Matches]:
     if call.headers.get("content-type", "").startswith("multipart/"):
         raise DataError("Send the file itself as the body, not a form: curl --data-binary @FILE")
     file = File("The upload", await call.body())
-    state = await call.run.read(call.service.state)
+    state = await call.run.read(call.current)
     return state, await call.run.crunch(lambda: personal.match_export(state, file))
 
 

@@ -135,8 +135,7 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
 
     def answer() -> Response:
         picks = recommend(
-            call.service,
-            state.model,
+            state,
             [(member.user_id, member.viewer(state, stored)) for member in members],
             choices.model or call.service.settings.model,
             choices.explain,

@@ -63,7 +63,7 @@ KEY_UNLESS_PUBLIC: list[Any] = [*KEY, {}]
 OPEN: dict[str, Any] = {"responses": _UNAVAILABLE, "openapi_extra": {"security": NO_KEY}}
 READS: dict[str, Any] = {"responses": _COMMON, "openapi_extra": {"security": KEY_UNLESS_PUBLIC}}
 WRITES: dict[str, Any] = {
-    "responses": _COMMON | _failures({409: "The user id is taken, or the user is read-only."}),
+    "responses": _COMMON | _failures({409: "The id is taken, or belongs to the published data."}),
     "openapi_extra": {"security": KEY},
 }
 

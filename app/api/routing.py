@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect
 
 from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
 from app.api.runtime import Runtime
+from app.serving.state import State
 
 MAX_FIELDS = 50
 SMALL_BODY_BYTES = 1024**2  # Larger bodies are first checked for objects that are too wide.
@@ -26,6 +27,9 @@ class Call(Request):
         self.run: Runtime = request.scope["state"]["runtime"]
         self.service = self.run.service
         self.access = self.run.access(request.headers.get("authorization", ""))
+
+    def current(self) -> State:
+        return self.service.state(self.access)
 
     async def json(self) -> Any:
         return _DECODER.decode((await self.body()).decode("utf-8-sig"))

@@ -4,6 +4,7 @@ from typing import Any
 
 from fastapi import Response
 
+from app.access import OPERATOR
 from app.api import monitoring
 from app.api.responses import OPEN, READS, extended, json_response
 from app.api.routing import Call, guarded_router
@@ -19,7 +20,7 @@ async def metrics(call: Call, model: ModelName | None = None, curves: bool = Fal
 
     `model` chooses whose figures stand at the top level. An undefined figure is null.
     """
-    state = await call.run.read(call.service.state)
+    state = await call.run.read(call.current)
     name = model or call.service.settings.model
     return json_response(view(state.model.report, name, curves=curves))
 
@@ -31,7 +32,9 @@ async def metrics(call: Call, model: ModelName | None = None, curves: bool = Fal
 )
 async def prometheus(call: Call) -> Response:
     """Requests, latency, and the model's version and age. It answers in a database outage too."""
-    text = await call.run.compute(lambda: monitoring.exposition(call.service.trained))
+    text = await call.run.compute(
+        lambda: monitoring.exposition(call.service.model_for(call.access))
+    )
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
@@ -44,5 +47,5 @@ async def health() -> dict[str, str]:
 @router.get("/ready", **OPEN)
 async def ready(call: Call) -> dict[str, str]:
     """The database and the model can both be used."""
-    state = await call.run.read(call.service.state)
+    state = await call.run.read(lambda: call.service.state(OPERATOR))
     return {"status": "ready", "model_version": state.model.version}

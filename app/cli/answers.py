@@ -92,12 +92,10 @@ def recommend(
     if not user or out:
         with progress_bar() as progress:
             rows = recommendations.as_rows(service, user, progress, model=name, **options)
-            return write_csv(out, PICK_COLUMNS, rows)
+            return write_csv(out, PICK_COLUMNS, rows, *service.settings.own_paths)
 
     state, viewer = service.viewer(user)
-    picks = recommendations.recommend(
-        service, state.model, [(user, viewer)], name, explain, **options
-    )
+    picks = recommendations.recommend(state, [(user, viewer)], name, explain, **options)
     lines = [
         line
         for item in picks["items"]
@@ -145,5 +143,5 @@ def _predict_file(home: Path | None, model: str | None, pairs: Path, out: Path |
                     failed += "error" in answer
                     yield answer
 
-    write_csv(out, PAIR_COLUMNS, answers())
+    write_csv(out, PAIR_COLUMNS, answers(), pairs, *service.settings.own_paths)
     say(f"Answered {len(asked) - failed:,} pairs; {failed:,} had an unknown user or movie.")

@@ -24,6 +24,9 @@ def import_(
     merge: Annotated[
         bool, Option("--merge", help="Users who are already stored are the same people.")
     ] = False,
+    restore_deleted: Annotated[
+        bool, Option("--restore-deleted", help="Also import users and ratings that were deleted.")
+    ] = False,
 ) -> None:
     """Load movies, users and ratings, all or nothing."""
     from app.cli.loading import load
@@ -33,14 +36,25 @@ def import_(
     if user is None:
         settings = Settings.load(home=home, data=source)
         options = {"catalogue": movies, "scale": scale, "encoding": encoding, "merge": merge}
-        print(load(settings, Database.open(settings), source, **options))
+        print(
+            load(
+                settings,
+                Database.open(settings),
+                source,
+                restore_deleted=restore_deleted,
+                **options,
+            )
+        )
     elif movies or scale != 5:
         raise DataError("--movies and --scale do not go with --user: the export names its own.")
     else:
-        _import_personal(home, Path(source), user, encoding)
+        _import_personal(home, Path(source), user, encoding, restore_deleted)
 
 
-def _import_personal(home: Path | None, path: Path, user_id: str, encoding: str | None) -> None:
+def _import_personal(
+    home: Path | None, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
+) -> None:
+    from app.access import OPERATOR
     from app.cli import steps
     from app.importing import another_home
     from app.serving import personal
@@ -51,10 +65,10 @@ def _import_personal(home: Path | None, path: Path, user_id: str, encoding: str 
     if path.is_dir():  # A browser has unpacked Letterboxd's zip.
         path = Path(find_ratings(list(path.iterdir()), str(path)))
     service = steps.open_used_home(home)
-    state = service.state()
+    state = service.state(OPERATOR)
     matches = personal.match_export(state, read_file(path), encoding)
     with service.database.writing() as connection:
-        stored = personal.store(connection, user_id, matches.ratings)
+        stored = personal.store(connection, user_id, matches.ratings, restore_deleted)
 
     rows = personal.describe_unmatched(matches)
     for row in rows:
@@ -62,9 +76,10 @@ def _import_personal(home: Path | None, path: Path, user_id: str, encoding: str 
             guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
             line = f"{row['reason'].replace('_', ' ')}: {row['title']} ({row['year'] or 'no year'})"
             print(f"{line}. Perhaps {guesses}" if guesses else line)
-    print(f"Imported {stored:,} ratings for user {user_id}.")
+    print(f"Imported {stored.imported:,} ratings for user {user_id}.")
     left_out = Counter(row["reason"].replace("_", " ") for row in rows)
-    left_out["older than the stored rating"] = len(matches.ratings) - stored
+    left_out["older than the stored rating"] = stored.kept
+    left_out["deleted since (see --restore-deleted)"] = stored.deleted
     for reason, count in (+left_out).items():
         print(f"  Left out, {reason}: {count:,}")
     if newer := personal.newer_edition(state, matches):

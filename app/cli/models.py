@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 from app.cli.options import Data, Home, Json, ModelOption
 from app.cli.terminal import progress_bar, say
+
+HELD_BACK = 3  # An exit status. 1 is a failure, and 2 a mistyped command.
 
 
 def train(
@@ -20,7 +22,8 @@ def train(
 ) -> None:
     """Train on all that is stored, evaluate, save and activate a model.
 
-    Settings that are not given are the active model's.
+    Settings that are not given are the active model's. The exit status is 3 if the new model is
+    clearly worse, and so not activated.
     """
     from app.cli import steps
     from app.cli.loading import load
@@ -32,7 +35,10 @@ def train(
     # MATINEE_DATA, unlike the flag, is for an empty database only.
     if settings.data and (data or steps.is_empty(service)):
         say(load(settings, service.database, settings.data))
-    print_comparison(steps.train(service, like_above=like_above, seed=seed).report)
+    outcome = steps.train(service, like_above=like_above, seed=seed)
+    print_comparison(outcome.model.report)
+    if outcome.held_back_because:
+        raise Exit(HELD_BACK)
 
 
 def evaluate(
@@ -47,15 +53,16 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print the active model's report, or run the single-movie experiment."""
+    from app.access import OPERATOR
     from app.cli import steps
     from app.cli.report import print_report
-    from app.files import replacing
+    from app.files import replacing, require_expendable
     from app.web.standalone import report_html
     from ml.evaluation.view import view
 
     if movie is None:
         service = steps.open_trained_home(home, model=model)
-        report, name = service.state().model.report, service.settings.model
+        report, name = service.state(OPERATOR).model.report, service.settings.model
     else:
         from app.store import datasets
         from app.training import active_settings
@@ -72,6 +79,7 @@ def evaluate(
         name = service.settings.model if model else "naive_bayes"
 
     if html:
+        require_expendable(html, *service.settings.own_paths)
         with replacing(html) as draft:
             draft.write_text(report_html(view(report, name, curves=True)), "utf-8")
     if as_json:

@@ -17,11 +17,12 @@ def list_models(home: Home = None) -> None:
     """List the saved models with their figures, oldest first."""
     from app.cli import steps
     from app.cli.report import print_table
+    from app.serving.registry import POINTERS
 
     registry = steps.open_used_home(home).registry
 
     def row(version: str) -> list[object]:
-        mark = "active" if version == registry.active_version() else ""
+        mark = next((name.lower() for name in POINTERS if registry.version(name) == version), "")
         try:
             report = registry.describe(version)["report"]
         except ArtifactError:
@@ -45,8 +46,7 @@ def activate(version: str, home: Home = None) -> None:
     """Make a saved model answer. Running workers switch within seconds."""
     from app.cli import steps
 
-    service = steps.open_used_home(home)
-    service.registry.activate(version, service.data_fingerprint())
+    steps.open_used_home(home).activate(version)
     print(f"Model {version} is active.")
 
 
@@ -68,7 +68,7 @@ def restore(file: Annotated[Path, Argument(help="A backup.")], home: Home = None
     settings = Settings.load(home=home)
     if settings.database_url:
         raise DataError("`restore` makes a SQLite home. Unset MATINEE_DATABASE_URL.")
-    copies.restore(file, settings.sqlite_file)
+    copies.restore(file, settings)
     steps.open_used_home(home)  # Migrates a backup from an earlier release.
     print(f"Restored {file}. To serve it:\n  {settings.command('serve')}")
 

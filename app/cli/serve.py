@@ -29,15 +29,18 @@ def serve(
 def key(home: Home = None) -> None:
     """Print the API key."""
     from app.access import api_key
+    from app.cli import steps
+    from app.errors import NoHomeError
     from app.settings import Settings
-    from app.store import sources
-    from app.store.database import Database
 
     settings = Settings.load(home=home)
-    sample = settings.for_sample()
-    if sample.sqlite_file.exists() and not settings.database_url:
-        with Database.open(settings).reading() as connection:
-            if not sources.every(connection):
+    if not (settings.api_key or settings.uses_postgresql):
+        try:
+            steps.open_used_home(home)
+        except NoHomeError:
+            if (sample := settings.for_sample()).sqlite_file.exists():
                 say(f"This home holds no data. This is the key of the sample, in {sample.home}.")
                 settings = sample
+            elif not settings.key_file.exists():  # A first start writes it before its import.
+                raise
     print(api_key(settings))

@@ -13,7 +13,7 @@ from filelock import FileLock
 from uvicorn.supervisors import Multiprocess
 
 from app import importing
-from app.access import api_key
+from app.access import OPERATOR, api_key
 from app.cli import steps
 from app.cli.loading import load
 from app.cli.terminal import SYNTHETIC, say
@@ -103,11 +103,12 @@ def _prepare(settings: Settings) -> Service:
                 say(f"{error}\nServing with no model. When there are more ratings, run:")
                 say(f"  {settings.command('train')}")
             steps.load_active_model(service)
+        steps.provide_published_model(service)
     return service
 
 
 def _welcome(service: Service, port: int) -> str:
-    settings, state = service.settings, service.state()
+    settings, state = service.settings, service.state(OPERATOR)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     with service.database.reading() as connection:

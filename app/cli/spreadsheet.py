@@ -6,16 +6,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
-from app.files import replacing
+from app.files import replacing, require_expendable
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(out: Path | None, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+def write_csv(
+    out: Path | None, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], *needed: Path
+) -> None:
     """Write to standard output, or to a file that appears whole or not at all."""
     if out is None:
         _write(sys.stdout, columns, rows)
         return
+    require_expendable(out, *needed)
     # Without the byte-order mark, Excel garbles accents.
     with replacing(out) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         _write(file, columns, rows)

@@ -1,18 +1,22 @@
 """Steps that several commands take, each with what it tells the user."""
 
 import shlex
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from app import importing
+from app.access import OPERATOR
 from app.cli.terminal import SYNTHETIC, progress_bar, say
-from app.errors import UnavailableError
+from app.errors import NoHomeError, UnavailableError
 from app.serving.service import Service
 from app.settings import Settings
 from app.store import sources
 from app.store.database import Database
 from ml.errors import ArtifactError
-from ml.model import Model
+
+if TYPE_CHECKING:
+    from app.training import Outcome
 
 
 def open_home(settings: Settings) -> Service:
@@ -23,14 +27,14 @@ def open_home(settings: Settings) -> Service:
 def open_used_home(home: Path | None, **flags: Any) -> Service:
     """Open a home that holds data. A mistyped --home creates nothing."""
     settings = Settings.load(home=home, **flags)
-    if settings.database_url or settings.sqlite_file.exists():
-        service = open_home(settings)
+    with suppress(NoHomeError):
+        service = Service(settings, Database.open(settings, create=False))
         if not is_empty(service):
             return service
     advice = f"To fill it:\n  {settings.command('import', importing.DEFAULT_SOURCE)}"
     if (sample_home := settings.for_sample().home).is_dir():
         advice = f"For the sample, add --home {shlex.quote(str(sample_home))}"
-    raise UnavailableError(f"The home {settings.home} holds no data. {advice}")
+    raise NoHomeError(f"The home {settings.home} holds no data. {advice}")
 
 
 def open_trained_home(home: Path | None, **flags: Any) -> Service:
@@ -39,7 +43,7 @@ def open_trained_home(home: Path | None, **flags: Any) -> Service:
         raise UnavailableError(
             f"There is no model yet. Run:\n  {service.settings.command('train')}"
         )
-    if service.state().model.report["dataset"]["synthetic"]:
+    if service.state(OPERATOR).model.report["dataset"]["synthetic"]:
         say(SYNTHETIC)
     return service
 
@@ -51,7 +55,7 @@ def is_empty(service: Service) -> bool:
 
 def load_active_model(service: Service) -> bool:
     try:
-        return service.follow_active_model()
+        return service.follow()
     except ArtifactError as error:
         command = service.settings.command
         raise ArtifactError(
@@ -60,14 +64,23 @@ def load_active_model(service: Service) -> bool:
         ) from error
 
 
-def train(service: Service, **given: Any) -> Model:
+def train(service: Service, **given: Any) -> "Outcome":
     from app.training import train_home
 
     with progress_bar() as progress:
-        model, objection = train_home(service.database, service.registry, progress, **given)
+        model, objection = outcome = train_home(service, progress, **given)
     if objection:
         anyway = service.settings.command("models", "activate", model.version)
         say(f"Model {model.version} is kept but not activated: {objection}. To use it:\n  {anyway}")
     else:
         say(f"Model {model.version} is active.")
-    return model
+    provide_published_model(service)
+    return outcome
+
+
+def provide_published_model(service: Service) -> None:
+    if service.lacks_published_model():
+        from app.training import train_on_published_data
+
+        with progress_bar() as progress:
+            train_on_published_data(service, progress)

@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from app.serving.service import Service
 from app.serving.state import State
-from app.store import lookups
 from ml.errors import DataError, NotFoundError
 from ml.filters import Filters
 from ml.records import Movie
@@ -16,8 +14,8 @@ from ml.titles import display_title
 MAX_CANDIDATES = 10
 
 
-def describe(service: Service, listed: Sequence[Movie]) -> list[dict[str, Any]]:
-    counts = lookups.rating_counts(service.database, [movie.movie_id for movie in listed])
+def describe(state: State, listed: Sequence[Movie]) -> list[dict[str, Any]]:
+    counts = state.rating_counts([movie.movie_id for movie in listed])
     return [
         {
             "movie_id": movie.movie_id,
@@ -25,10 +23,10 @@ def describe(service: Service, listed: Sequence[Movie]) -> list[dict[str, Any]]:
             "display_title": display_title(movie.title),
             "year": movie.year,
             "genres": movie.genres,
-            "rating_count": counts.get(movie.movie_id, 0),
+            "rating_count": count,
             "available": movie.available,
         }
-        for movie in listed
+        for movie, count in zip(listed, counts, strict=True)
     ]
 
 

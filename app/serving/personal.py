@@ -1,12 +1,12 @@
 """Match and store one person's Letterboxd or IMDb export, for the API and the command line."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection
 
 from app.serving.state import State
-from app.store import ratings, users
+from app.store import deletions, ratings, users
 from ml.matching import Matches
 from ml.records import Rating, User
 from ml.sources.files import File
@@ -20,16 +20,25 @@ def match_export(state: State, file: File, encoding: str | None = None) -> Match
     return state.matcher.match(read_export(file, encoding))
 
 
-def store(connection: Connection, user_id: str, matched: Sequence[Rating]) -> int:
-    """Return how many were stored. An old export never overwrites a newer rating."""
+class Stored(NamedTuple):
+    imported: int
+    kept: int  # The user has a newer rating, which stays.
+    deleted: int  # It was deleted since, and stays so.
+
+
+def store(
+    connection: Connection, user_id: str, matched: Sequence[Rating], restore_deleted: bool
+) -> Stored:
+    """An old export neither overwrites a newer rating nor brings back a deleted one."""
+    deleted = deletions.of(connection, [] if restore_deleted else [user_id])
+    wanted = [r for r in matched if not deleted.covers(user_id, r.movie_id, r.rated_at)]
+    if user_id in deleted.of_users and not wanted:
+        return Stored(0, 0, len(matched))
     user_key = users.touch(connection, [User(user_id)])[user_id]
     times = {movie_id: time for movie_id, _, time in ratings.history(connection, user_key)}
-    current = [
-        (user_id, rating)
-        for rating in matched
-        if (rating.rated_at or 0) >= (times.get(rating.movie_id) or 0)
-    ]
-    return ratings.put(connection, current)
+    current = [(user_id, r) for r in wanted if (r.rated_at or 0) >= (times.get(r.movie_id) or 0)]
+    imported = ratings.put(connection, current)
+    return Stored(imported, len(wanted) - imported, len(matched) - len(wanted))
 
 
 def describe_unmatched(matches: Matches) -> list[dict[str, Any]]:

@@ -6,8 +6,8 @@ from typing import Any
 from app.access import OPERATOR
 from app.serving.movies import describe
 from app.serving.service import Service
+from app.serving.state import State
 from app.store import users
-from ml.model import Model
 from ml.progress import Progress
 from ml.viewer import Viewer
 
@@ -15,16 +15,16 @@ USERS_PER_STEP = 500
 
 
 def recommend(
-    service: Service,
-    model: Model,
+    state: State,
     viewers: Sequence[tuple[str | None, Viewer]],
     name: str,
     explain: bool = False,
     **options: Any,
 ) -> dict[str, Any]:
     """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
+    model = state.model
     picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
-    items = describe(service, [pick.movie for pick in picks])
+    items = describe(state, [pick.movie for pick in picks])
     for item, pick in zip(items, picks, strict=True):
         item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
         if len(viewers) > 1:

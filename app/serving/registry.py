@@ -1,4 +1,4 @@
-"""The folder of saved models, and the file in it that names the active one."""
+"""The folder of saved models, and the files in it that point to those in use."""
 
 import shutil
 from pathlib import Path
@@ -8,25 +8,26 @@ from filelock import FileLock
 
 from app.files import replacing
 from ml.artifact import read_manifest
-from ml.errors import ArtifactError, NotFoundError
+from ml.errors import ArtifactError
 from ml.model import Model, load_model
 
 _VERSION_PATTERN = "[0-9]" * 8 + "-*-????"  # Nothing else in the folder is ever pruned.
-VERSIONS_KEPT = 3  # Beside the active one, if that is older.
+VERSIONS_KEPT = 3  # Beside those in use, if they are older.
+# The model that answers, and the last such that learned from published data alone.
+POINTERS = ACTIVE, PUBLISHED = "ACTIVE", "PUBLISHED"
 
 
 class Registry:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._pointer = folder / "ACTIVE"
 
     def versions(self) -> list[str]:
         """Oldest first."""
         return sorted(path.name for path in self.folder.glob(_VERSION_PATTERN))
 
-    def active_version(self) -> str | None:
+    def version(self, pointer: str = ACTIVE) -> str | None:
         try:
-            return self._pointer.read_text(errors="replace").strip() or None
+            return (self.folder / pointer).read_text(errors="replace").strip() or None
         except FileNotFoundError:
             return None
 
@@ -51,7 +52,7 @@ class Registry:
 
     def prune(self) -> None:
         """Remove old versions, and drafts that a crash left. Workers keep what they have mapped."""
-        old = set(self.versions()[:-VERSIONS_KEPT]) - {self.active_version()}
+        old = set(self.versions()[:-VERSIONS_KEPT]) - set(map(self.version, POINTERS))
         for path in (
             *(self.folder / str(version) for version in old),
             *self.folder.glob(".*.draft"),
@@ -61,10 +62,6 @@ class Registry:
     def add(self, model: Model) -> None:
         model.save(self.folder / model.version)
 
-    def activate(self, version: str, data_fingerprint: str | None) -> None:
-        """Point every worker at this version, once it has proved to load."""
-        if version not in [path.name for path in self.folder.glob("*/")]:
-            raise NotFoundError(f"There is no model {version!r} in {self.folder}.")
-        self.load(version, data_fingerprint)
-        with replacing(self._pointer) as draft:
+    def point(self, pointer: str, version: str) -> None:
+        with replacing(self.folder / pointer) as draft:
             draft.write_text(f"{version}\n")

@@ -4,6 +4,8 @@ import asyncio
 import logging
 import time
 
+from app.access import OPERATOR
+from app.serving.registry import ACTIVE, PUBLISHED
 from app.serving.service import Service
 from ml.errors import ArtifactError, MatineeError
 
@@ -21,7 +23,7 @@ async def keep_up(service: Service) -> None:
         try:
             if service.database.holds_deleted_rows:
                 await asyncio.to_thread(service.database.erase_deleted_rows)
-            version = service.registry.active_version()
+            version = service.registry.version()
             if version != damaged or time.monotonic() >= retry_at:
                 await asyncio.to_thread(_switch, service)
             last_failure = None
@@ -34,5 +36,6 @@ async def keep_up(service: Service) -> None:
 
 
 def _switch(service: Service) -> None:
-    if service.follow_active_model():
-        log.info("Switched to model %s.", service.state().model.version)
+    if service.follow(ACTIVE):
+        log.info("Switched to model %s.", service.state(OPERATOR).model.version)
+    service.follow(PUBLISHED)

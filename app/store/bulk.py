@@ -1,11 +1,12 @@
 """Read and write millions of ratings, as a frame with the columns of their table."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, Select
 
 from app.store import histories
-from app.store.tables import ratings
 from ml.progress import Progress
 
 _ROWS_PER_INSERT = 250
@@ -13,19 +14,21 @@ _ROWS_PER_STEP = 10_000
 
 # A stored rating gives way only to one that is not older.
 _INSERT = """
-INSERT INTO ratings (user_key, movie_id, rating, rated_at) VALUES {rows}
+INSERT INTO ratings ({columns}) VALUES {rows}
 ON CONFLICT (user_key, movie_id) DO UPDATE
-SET rating = excluded.rating, rated_at = excluded.rated_at
+SET rating = excluded.rating, rated_at = excluded.rated_at, stored_at = CASE
+    WHEN ratings.rating = excluded.rating THEN ratings.stored_at ELSE excluded.stored_at END
 WHERE ratings.rated_at IS NULL OR excluded.rated_at >= ratings.rated_at
 """
 
 
-def read(connection: Connection) -> pd.DataFrame:
-    steps = connection.execute(select(ratings)).partitions(_ROWS_PER_STEP)
-    blocks = list(map(histories.as_array, steps))
+def read(connection: Connection, query: Select[*tuple[Any, ...]]) -> pd.DataFrame:
+    names = query.selected_columns.keys()
+    steps = connection.execute(query).partitions(_ROWS_PER_STEP)
+    blocks = [histories.as_array(step, len(names)) for step in steps]
     columns = {
-        column.name: np.concatenate([np.empty(0), *(block[:, at] for block in blocks)])
-        for at, column in enumerate(ratings.c)
+        name: np.concatenate([np.empty(0), *(block[:, at] for block in blocks)])
+        for at, name in enumerate(names)
     }
     return pd.DataFrame(columns, copy=False).astype({"user_key": np.int64, "movie_id": np.int64})
 
@@ -35,15 +38,16 @@ def insert(connection: Connection, rows: pd.DataFrame, progress: Progress) -> No
 
     It is fastest when the rows are in order of user and movie.
     """
-    mark = "?" if connection.dialect.paramstyle == "qmark" else "%s"
-    row = f"({', '.join([mark] * 4)})"
+    mark, width = "?" if connection.dialect.paramstyle == "qmark" else "%s", rows.shape[1]
+    row = f"({', '.join([mark] * width)})"
     for start in range(0, len(rows), _ROWS_PER_STEP):
         progress("Storing ratings", start / len(rows))
         step = rows.iloc[start : start + _ROWS_PER_STEP]
         cells = step.astype(object).to_numpy(copy=True)
-        cells[step["rated_at"].isna().to_numpy(), 3] = None
+        cells[step.isna().to_numpy()] = None
         whole = len(cells) - len(cells) % _ROWS_PER_INSERT
         for part, size in ((cells[:whole], _ROWS_PER_INSERT), (cells[whole:], 1)):
             if len(part):
-                values = list(map(tuple, part.reshape(-1, 4 * size).tolist()))
-                connection.exec_driver_sql(_INSERT.format(rows=", ".join([row] * size)), values)
+                sql = _INSERT.format(columns=", ".join(rows.columns), rows=", ".join([row] * size))
+                values = list(map(tuple, part.reshape(-1, width * size).tolist()))
+                connection.exec_driver_sql(sql, values)

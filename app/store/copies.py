@@ -4,14 +4,19 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from filelock import Timeout
 from sqlalchemy import delete, func, insert, select
 
 from app.errors import ConflictError
-from app.files import replacing
+from app.files import in_use, replacing
+from app.settings import Settings
 from app.store import sources, tables
 from app.store.database import Database
 from ml.errors import DataError
 from ml.progress import Progress
+
+# These bytes of the header are 2 once a database has been in WAL mode, as every home's is.
+_NEVER_SERVED = b"\1\1"
 
 
 def back_up(database: Database, path: Path) -> None:
@@ -20,28 +25,30 @@ def back_up(database: Database, path: Path) -> None:
         raise DataError("`backup` copies a SQLite home. For PostgreSQL, use pg_dump.")
     if path.exists() and path.samefile(database.name):
         raise DataError(f"{path} is the live database. Name another file.")
-    if path.is_file() and path.stat().st_size and not _is_sqlite(path):
-        raise DataError(f"{path} exists and is not a backup. Name another file.")
+    if path.is_file() and path.stat().st_size and not _is_backup_of(database, path):
+        raise DataError(f"{path} exists and is not a backup of this home. Name another file.")
     with replacing(path) as draft, database.reading() as connection:
         draft.touch(mode=0o600)
         connection.exec_driver_sql("VACUUM INTO ?", (str(draft),))
 
 
-def restore(backup: Path, path: Path) -> None:
-    # A log left by an earlier database would be replayed into this one.
-    if in_the_way := next(path.parent.glob(f"{path.name}*"), None):
-        raise ConflictError(f"{in_the_way} exists. Restore into a new --home, or move it away.")
-    path.parent.mkdir(parents=True, exist_ok=True)
+def restore(backup: Path, settings: Settings) -> None:
+    path = settings.sqlite_file
     try:
-        with (
-            closing(sqlite3.connect(f"{backup.resolve().as_uri()}?mode=ro", uri=True)) as source,
-            replacing(path) as draft,
-        ):
-            source.execute("SELECT version_num FROM alembic_version")
+        with closing(_open_read_only(backup)) as source:
+            source.execute("SELECT version_num, catalogue_revision FROM alembic_version, home")
             if (verdict := source.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
-            draft.touch(mode=0o600)
-            source.execute("VACUUM INTO ?", (str(draft),))
+            with in_use(settings.home).write_lock(blocking=False), replacing(path) as draft:
+                # A log left by an earlier database would be replayed into this one.
+                if in_the_way := next(path.parent.glob(f"{path.name}*"), None):
+                    raise ConflictError(f"{in_the_way} exists. Restore into a new --home.")
+                draft.touch(mode=0o600)
+                source.execute("VACUUM INTO ?", (str(draft),))
+    except Timeout:
+        raise ConflictError(
+            f"The home {settings.home} is in use. Stop its service, or restore into a new --home."
+        ) from None
     except sqlite3.DatabaseError as error:
         raise DataError(f"Cannot restore {backup}: {error}.") from error
 
@@ -56,13 +63,28 @@ def copy_to_postgresql(source: Database, target: Database, progress: Progress) -
         writing.execute(delete(tables.home))
         for table in tables.metadata.sorted_tables:
             if table is tables.ratings:
-                bulk.insert(writing, bulk.read(reading), progress)
+                bulk.insert(writing, bulk.read(reading, select(table)), progress)
             elif rows := [row._asdict() for row in reading.execute(select(table))]:
                 writing.execute(insert(table), rows)
         keys = func.pg_get_serial_sequence("users", "user_key")
         writing.execute(select(func.setval(keys, func.max(tables.users.c.user_key))))
 
 
-def _is_sqlite(path: Path) -> bool:
+def _is_backup_of(database: Database, path: Path) -> bool:
     with path.open("rb") as file:
-        return file.read(15) == b"SQLite format 3"
+        if file.read(20)[18:] != _NEVER_SERVED:
+            return False
+    with database.reading() as connection:
+        ours = sources.read_home(connection)._asdict()
+    try:
+        with closing(_open_read_only(path)) as backup:
+            backup.row_factory = sqlite3.Row
+            theirs = dict(backup.execute("SELECT * FROM home, alembic_version").fetchone() or {})
+    except sqlite3.DatabaseError:
+        return False
+    mark = "salt" if "salt" in theirs else "fingerprint"  # Revision 0002 has no salt.
+    return theirs.get(mark) == ours[mark]
+
+
+def _open_read_only(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)

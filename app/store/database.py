@@ -2,18 +2,20 @@
 
 import sqlite3
 import threading
-import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext, suppress
+from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Table, create_engine, exc, make_url
 
-from app.errors import SettingsError, UnavailableError
+from app.errors import NoHomeError, SettingsError, UnavailableError
 from app.settings import Settings
 from app.store import schema
+from app.store.sqlite import SqliteFile
 
 T = TypeVar("T")
 
@@ -31,37 +33,39 @@ class Database:
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         self.holds_deleted_rows = False
         self._readers: dict[int, Any] = {}
+        connecting: dict[str, Any] = {"connect_args": _POSTGRESQL_TIMEOUTS}
+        if self.is_sqlite:
+            self._file = SqliteFile(Path(self.name))
+            connecting = {"creator": partial(self._file.connect, WRITE_WAIT_SECONDS)}
         self.engine = create_engine(
             url,
+            **connecting,
             # `snapshot` and `writing` begin their own transactions; a lone read needs none.
             isolation_level="AUTOCOMMIT",
-            connect_args={"timeout": WRITE_WAIT_SECONDS}
-            if self.is_sqlite
-            else _POSTGRESQL_TIMEOUTS,
             pool_pre_ping=not self.is_sqlite,  # Recovers from a server's restart.
             pool_reset_on_return=None,
             pool_size=8,
             max_overflow=-1,  # The number of threads is the limit.
             hide_parameters=True,  # Ratings and ids stay out of errors and logs.
         )
-        if self.is_sqlite:
-            event.listen(self.engine, "connect", _configure_sqlite)
         # Closing folds SQLite's log into its file, which can then be copied alone.
         weakref.finalize(self, _close, self._readers, self.engine)
 
     @classmethod
-    def open(cls, settings: Settings) -> "Database":
-        """Connect, creating and migrating the database as needed."""
+    def open(cls, settings: Settings, *, create: bool = True) -> "Database":
+        """Connect and migrate. Unless told to `create`, raise NoHomeError where nothing is yet."""
         try:
-            database = cls(_url(settings))
+            database = cls(_url(settings, create))
         except ModuleNotFoundError as error:
             raise SettingsError(
                 f"PostgreSQL needs {error.name}. In the checkout, run: pip install '.[postgres]'"
             ) from error
         try:
             with database.reading() as connection:
-                is_current = schema.is_current(connection)
-            if not is_current:
+                revision = schema.stored_revision(connection)
+            if revision is None and not create:
+                raise NoHomeError(database.name)
+            if not schema.is_current(revision):
                 with database.writing() as connection:
                     schema.migrate(connection)
         except UnavailableError as error:
@@ -114,24 +118,25 @@ class Database:
     @contextmanager
     def writing(self) -> Iterator[Connection]:
         """All or nothing, and on disk when the block ends."""
-        with self.reading() as connection, _committing(connection):
+        turn = self._file.turn(WRITE_WAIT_SECONDS) if self.is_sqlite else nullcontext()
+        with self.reading() as connection, turn, _committing(connection):
             if self.is_sqlite:
-                _begin_sqlite_write(connection)
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql("BEGIN")
                 connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
             yield connection
 
     def erase_deleted_rows(self) -> None:
-        """Empty SQLite's log, where deleted rows linger. A long read can put this off."""
+        """Empty SQLite's log, where deleted rows linger. A long read or write can put this off."""
         if not self.is_sqlite:
             return
         self.holds_deleted_rows = True
-        with self.reading() as connection:
+        with suppress(UnavailableError), self.reading() as connection, self._file.turn(0.25):
             connection.detach()  # It will not go back to the pool with its short patience.
             connection.exec_driver_sql("PRAGMA busy_timeout = 250")
             busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
-        self.holds_deleted_rows = bool(busy)
+            self.holds_deleted_rows = bool(busy)
 
 
 @contextmanager
@@ -148,42 +153,23 @@ def _committing(connection: Connection) -> Iterator[None]:
         raise
 
 
-def _begin_sqlite_write(connection: Connection) -> None:
-    """Ask for the lock often.
-
-    Left to itself, SQLite soon asks only every 100 ms, and so for seconds on end misses the short
-    gaps between another worker's writes.
-    """
-    deadline = time.monotonic() + WRITE_WAIT_SECONDS
-    connection.exec_driver_sql("PRAGMA busy_timeout = 3")
-    try:
-        while True:
-            try:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                return
-            except exc.OperationalError as error:
-                is_busy = "database is locked" in str(error.orig)
-                if not is_busy or time.monotonic() > deadline:
-                    raise
-    finally:
-        connection.exec_driver_sql(f"PRAGMA busy_timeout = {WRITE_WAIT_SECONDS * 1000:.0f}")
-
-
 def unavailable(cause: BaseException | None) -> UnavailableError:
     """Keep the driver's reason, but not the server's address, which comes before it."""
     reason = str(cause).partition("\n")[0].rpartition(": ")[2].strip()
     return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
 
 
-def upsert(dialect: str, table: Table) -> Any:
+def conflict_insert(dialect: str, table: Table) -> Any:
     """An INSERT that takes ON CONFLICT clauses. Building one costs more than running it."""
-    if dialect == "sqlite":
-        from sqlalchemy.dialects import sqlite
+    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
 
-        return sqlite.insert(table)
-    from sqlalchemy.dialects import postgresql
 
-    return postgresql.insert(table)
+@cache
+def upsert(dialect: str, table: Table, replaced: tuple[str, ...]) -> Any:
+    """An INSERT that replaces these columns of a row that is already there."""
+    insert = conflict_insert(dialect, table)
+    values = {name: insert.excluded[name] for name in replaced}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
 
 
 def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Sequence[T]]:
@@ -198,7 +184,7 @@ def _close(readers: dict[int, Any], engine: Engine) -> None:
     engine.dispose()
 
 
-def _url(settings: Settings) -> URL:
+def _url(settings: Settings, create: bool) -> URL:
     try:
         url = make_url(settings.database_url or "sqlite://")
     except (exc.ArgumentError, ValueError):
@@ -213,17 +199,9 @@ def _url(settings: Settings) -> URL:
             "MATINEE_DATABASE_URL must name a SQLite file or a PostgreSQL database."
         )
     path = Path(url.database or settings.sqlite_file)
+    if not create and not (path.is_file() and path.stat().st_size):
+        raise NoHomeError(str(path))
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         path.touch(mode=0o600)  # Ratings are personal. SQLite's side files copy this mode.
     return url.set(database=str(path))
-
-
-def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in (
-        "journal_mode = WAL",
-        "synchronous = FULL",  # A commit survives a power cut.
-        "foreign_keys = ON",
-        "secure_delete = ON",  # Deleted rows are overwritten.
-    ):
-        connection.execute(f"PRAGMA {pragma}")

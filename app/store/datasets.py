@@ -1,20 +1,23 @@
 """Move a whole Dataset into the database, and out again for training."""
 
+import time
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from app.store import bulk, histories, movies, sources, users
+from app.store import bulk, deletions, histories, movies, sources, tables, users
 from app.store.database import in_chunks
-from app.store.tables import ratings
+from app.store.tables import RATING_COLUMNS, ratings
 from ml.dataset import Dataset
 from ml.progress import Progress
-from ml.records import Movie, natural_order
+from ml.records import Movie, User, natural_order
 
 
 def save(connection: Connection, dataset: Dataset, location: str, progress: Progress) -> None:
+    is_first = not sources.every(connection)
     sources.add(
         connection,
         dataset.fingerprint,
@@ -24,6 +27,8 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
         synthetic=dataset.synthetic,
     )
     save_movies(connection, dataset.movies)
+    if dataset.reference:
+        movies.mark_published(connection, [movie.movie_id for movie in dataset.movies])
     known = users.find(connection, [user.user_id for user in dataset.users])
     known_keys = [user.user_key for user in known.values()]
     in_order = sorted(dataset.users, key=lambda user: natural_order(user.user_id))
@@ -31,12 +36,12 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
 
     user_ids = dataset.ratings["user_id"].cat
     user_keys = np.array([keys[user_id] for user_id in user_ids.categories], dtype=np.int64)
-    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])[ratings.c.keys()]
+    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])[RATING_COLUMNS.keys()]
     movie_ranks, distinct_movies = pd.factorize(rows["movie_id"], sort=True)
     # One key sorts faster than two.
     rows = rows.take(np.argsort(rows["user_key"].to_numpy() * len(distinct_movies) + movie_ranks))
     counts_before = _count_by_movie(connection, known_keys)
-    bulk.insert(connection, rows, progress)
+    bulk.insert(connection, rows if is_first else rows.assign(stored_at=time.time()), progress)
 
     # Known users' ratings may have replaced stored ones, so only those need reading afresh.
     new = rows[~rows["user_key"].isin(known_keys)] if known else rows
@@ -47,28 +52,60 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
     histories.repack(connection, known_keys)
 
 
-def load(connection: Connection) -> Dataset:
-    """Read all that is stored. `connection` must be a snapshot."""
-    by_key = users.every(connection)
-    rows = bulk.read(connection)
+def without_deleted(connection: Connection, dataset: Dataset) -> Dataset:
+    """Leave out the users and ratings that were deleted, but for ratings made since."""
+    deleted = deletions.of(connection, [user.user_id for user in dataset.users])
+    concerned = {*deleted.of_users, *(user_id for user_id, _ in deleted.of_ratings)}
+    if not concerned:
+        return dataset
+    suspects = dataset.ratings[dataset.ratings["user_id"].isin(concerned)]
+    columns = (suspects[name] for name in ("user_id", "movie_id", "rated_at"))
+    kept = dataset.ratings.drop(suspects.index[list(map(deleted.covers, *columns))])
+    kept["user_id"] = kept["user_id"].cat.remove_unused_categories()
+    rated, raters = set(kept["movie_id"].unique()), kept["user_id"].cat.categories
+    # A profile has no date, so it is taken to be the deleted one.
+    listed = [user for user in dataset.users if user.user_id not in deleted.of_users]
+    listed += [User(user_id) for user_id in deleted.of_users if user_id in raters]
+    titled_or_rated = [m for m in dataset.movies if not m.is_placeholder or m.movie_id in rated]
+    return replace(dataset, ratings=kept, users=listed, movies=titled_or_rated)
+
+
+def load(connection: Connection, *, published_only: bool = False) -> Dataset:
+    """Read all that is stored. `connection` must be a snapshot that has read nothing yet."""
+    read_at, query = time.time(), select(*RATING_COLUMNS)
+    by_key = users.every(connection, reference_only=published_only)
+    imported = [source for source in sources.every(connection) if source.name != sources.NONE]
+    listed = movies.every(connection)
+    if published_only:
+        query = query.join(tables.users).where(tables.users.c.reference)
+        imported = [source for source in imported if source.reference]
+        listed = [row for row in listed if row.is_open]
+    rows = bulk.read(connection, query)
     codes = np.searchsorted(list(by_key), rows.pop("user_key"))
     rows.insert(
         0, "user_id", pd.Categorical.from_codes(codes, [u.user_id for u in by_key.values()])
     )
-    imported = [source for source in sources.every(connection) if source.name != sources.NONE]
     return Dataset(
         " + ".join(dict.fromkeys(source.name for source in imported)) or "own ratings",
         rows,
-        [stored.movie for stored in movies.every(connection)],
+        [row.movie for row in listed],
         list(by_key.values()),
         sources.read_home(connection).fingerprint or "",
         synthetic=any(source.synthetic for source in imported),
+        read_at=read_at,
     )
+
+
+def stored_since(connection: Connection, seconds: float) -> pd.DataFrame:
+    """The `user_id` and `movie_id` of each rating that arrived after this time."""
+    query = select(tables.users.c.user_id, ratings.c.movie_id).join(ratings)
+    rows = connection.execute(query.where(ratings.c.stored_at > seconds)).all()
+    return pd.DataFrame(rows, columns=["user_id", "movie_id"])
 
 
 def save_movies(connection: Connection, listed: list[Movie]) -> None:
     """Add movies and name placeholders. What an operator set for a movie stays as it is."""
-    stored = {movie.movie_id: movie for movie, _ in movies.every(connection)}
+    stored = {row.movie.movie_id: row.movie for row in movies.every(connection)}
     changed = [m for m in listed if m.movie_id not in stored or stored[m.movie_id].is_placeholder]
     movies.put(connection, changed, fields=("title", "year", "genres", "imdb_id"))
 

@@ -5,21 +5,21 @@ the original: whatever changes it repacks those users in the same transaction.
 """
 
 from collections.abc import Sequence
-from functools import cache
 from itertools import chain
-from typing import Any
 
 import numpy as np
 from sqlalchemy import Connection, bindparam, select
 
 from app.store.database import in_chunks, upsert
-from app.store.tables import histories, ratings
+from app.store.tables import RATING_COLUMNS, histories, ratings
 from ml.arrays import Floats
 
 _DOUBLE = np.dtype("<f8")  # Holds every key and movie id exactly, and None as NaN.
 _USERS_PER_STEP = 500
 _ROWS = (
-    select(ratings).where(ratings.c.user_key.in_(bindparam("keys"))).order_by(*ratings.primary_key)
+    select(*RATING_COLUMNS)
+    .where(ratings.c.user_key.in_(bindparam("keys")))
+    .order_by(*ratings.primary_key)
 )
 
 
@@ -41,19 +41,11 @@ def store(connection: Connection, user_keys: Sequence[int], rows: Floats) -> Non
         runs = map(slice, owners.searchsorted(keys), owners.searchsorted(keys, "right"))
         packed = (rows[run, 1:].T.astype(_DOUBLE, copy=False).tobytes() for run in runs)
         connection.execute(
-            _replace(connection.dialect.name),
+            upsert(connection.dialect.name, histories, ("packed",)),
             [{"user_key": key, "packed": one} for key, one in zip(keys, packed, strict=True)],
         )
 
 
-@cache
-def _replace(dialect: str) -> Any:
-    insert = upsert(dialect, histories)
-    return insert.on_conflict_do_update(
-        index_elements=["user_key"], set_={"packed": insert.excluded.packed}
-    )
-
-
-def as_array(rows: Sequence[Sequence[float | None]]) -> Floats:
+def as_array(rows: Sequence[Sequence[float | None]], width: int = len(RATING_COLUMNS)) -> Floats:
     """Turn rows of the `ratings` table into one array."""
-    return np.array(list(chain.from_iterable(rows)), dtype=float).reshape(-1, len(ratings.c))
+    return np.array(list(chain.from_iterable(rows)), dtype=float).reshape(-1, width)

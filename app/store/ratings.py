@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Boolean, Connection, bindparam, delete, func, select, update
 
-from app.store import histories, movies, users
-from app.store.database import upsert
+from app.store import deletions, histories, movies, users
+from app.store.database import conflict_insert
 from app.store.tables import Record, ratings
 from app.store.tables import movies as movies_table
 from ml.records import Rating, User
@@ -23,7 +23,7 @@ _CHANGE = (
     update(ratings)
     .where(ratings.c.user_key == bindparam("key"), ratings.c.movie_id == bindparam("id"))
     .where((ratings.c.rating != bindparam("stars")) | bindparam("timed", type_=Boolean))
-    .values(rating=bindparam("stars"), rated_at=bindparam("time"))
+    .values(rating=bindparam("stars"), rated_at=bindparam("time"), stored_at=bindparam("now"))
 )
 
 
@@ -63,6 +63,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
         _add_new(connection.dialect.name),
         [
             {"user_key": user_key, "movie_id": movie_id, "rating": r.rating, "rated_at": when(r)}
+            | {"stored_at": now}
             for (user_key, movie_id), r in latest.items()
         ],
     )
@@ -75,6 +76,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
             "id": pair[1],
             "stars": r.rating,
             "time": when(r),
+            "now": now,
             "timed": r.rated_at is not None,
         }
         for pair, r in latest.items()
@@ -88,7 +90,7 @@ def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
 
 @cache
 def _add_new(dialect: str) -> Any:
-    insert = upsert(dialect, ratings).on_conflict_do_nothing()
+    insert = conflict_insert(dialect, ratings).on_conflict_do_nothing()
     return insert.returning(ratings.c.user_key, ratings.c.movie_id)
 
 
@@ -105,6 +107,8 @@ def remove(connection: Connection, user_id: str, movie_id: int) -> None:
     user_key = users.touch_existing(connection, user_id)
     movies.require(connection, [movie_id])
     rating = (ratings.c.user_key == user_key) & (ratings.c.movie_id == movie_id)
-    if connection.execute(delete(ratings).where(rating)).rowcount:
+    removing = delete(ratings).where(rating).returning(ratings.c.rated_at)
+    if removed := connection.execute(removing).first():
+        deletions.record_rating(connection, user_key, movie_id, removed.rated_at)
         movies.add_to_rating_counts(connection, {movie_id: -1})
         histories.repack(connection, [user_key])

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, select, update
 
-from app.store.tables import Record, home, new_revision, sources
+from app.store.database import upsert
+from app.store.tables import Record, home, new_revision, sources, users
 
 NONE = "none"  # The source of a home that starts empty.
 
@@ -16,6 +17,12 @@ def read_home(connection: Connection) -> Record:
 
 def every(connection: Connection) -> Sequence[Record]:
     return connection.execute(select(sources).order_by(sources.c.imported_at)).all()
+
+
+def published(connection: Connection) -> tuple[str | None, int]:
+    """The name of the home's published data, and the number of its users."""
+    name = connection.scalar(select(sources.c.name).where(sources.c.reference))
+    return name, connection.execute(select(func.count()).where(users.c.reference)).scalar_one()
 
 
 def add(
@@ -29,7 +36,7 @@ def add(
 ) -> None:
     """Record an import. The first one names the home's data and decides whether it is public."""
     connection.execute(
-        insert(sources).values(
+        upsert(connection.dialect.name, sources, ("location",)).values(
             fingerprint=fingerprint,
             name=name,
             location=location,

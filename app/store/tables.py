@@ -16,6 +16,7 @@ from sqlalchemy import (
     Row,
     Table,
     Text,
+    false,
 )
 
 Record = Row[*tuple[Any, ...]]
@@ -31,6 +32,8 @@ home = Table(
     Column("fingerprint", Text),
     Column("public", Boolean, nullable=False),
     Column("catalogue_revision", Text, nullable=False),
+    # Random, so it also tells this home's backups from another's. Keys the hashes of deleted ids.
+    Column("salt", Text, nullable=False, server_default=""),
 )
 
 sources = Table(
@@ -55,6 +58,7 @@ movies = Table(
     Column("available", Boolean, nullable=False),
     # Kept in step by every write, which is cheaper than an index on ratings.movie_id.
     Column("rating_count", Integer, nullable=False, server_default="0"),
+    Column("reference", Boolean, nullable=False, server_default=false()),  # A published movie.
     sqlite_with_rowid=False,
 )
 
@@ -78,7 +82,26 @@ ratings = Table(
     Column("movie_id", ForeignKey(movies.c.movie_id), primary_key=True),
     Column("rating", Double, nullable=False),
     Column("rated_at", Double),  # Seconds since 1970.
+    # When it arrived. Null if no model can be older: it came with the home's first import.
+    Column("stored_at", Double),
     sqlite_with_rowid=False,  # Stores each user's history in one run.
+)
+RATING_COLUMNS = ratings.c["user_key", "movie_id", "rating", "rated_at"]
+
+# See app/store/deletions.py.
+deleted_users = Table(
+    "deleted_users",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("until", Double, nullable=False),
+)
+deleted_ratings = Table(
+    "deleted_ratings",
+    metadata,
+    Column("user_key", ForeignKey(users.c.user_key, ondelete="CASCADE"), primary_key=True),
+    Column("movie_id", ForeignKey(movies.c.movie_id), primary_key=True),
+    Column("until", Double, nullable=False),
+    sqlite_with_rowid=False,
 )
 
 # Derived from `ratings`: see app/store/histories.py. A user with no ratings may have no row.

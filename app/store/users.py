@@ -7,8 +7,8 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
 
 from app.errors import ConflictError, unknown_user
-from app.store import movies
-from app.store.database import in_chunks, upsert
+from app.store import deletions, movies
+from app.store.database import conflict_insert, in_chunks
 from app.store.tables import Record, new_revision, ratings, users
 from ml.records import User
 
@@ -49,9 +49,10 @@ def page(
     return connection.execute(query).all(), total
 
 
-def every(connection: Connection) -> dict[int, User]:
+def every(connection: Connection, *, reference_only: bool = False) -> dict[int, User]:
     """All users, by key."""
     query = select(users.c.user_key, *(users.c[name] for name in PROFILE))
+    query = query.where(users.c.reference) if reference_only else query
     return {key: User(*rest) for key, *rest in connection.execute(query.order_by(users.c.user_key))}
 
 
@@ -77,7 +78,7 @@ def touch(
 
 @cache
 def _add_or_renew(dialect: str) -> Any:
-    statement = upsert(dialect, users)
+    statement = conflict_insert(dialect, users)
     # A profile is filled in where it has gaps, and never overwritten.
     gaps = {name: func.coalesce(users.c[name], statement.excluded[name]) for name in PROFILE[1:]}
     return statement.on_conflict_do_update(
@@ -97,8 +98,10 @@ def touch_existing(connection: Connection, user_id: str) -> int:
 
 def remove(connection: Connection, user_id: str) -> None:
     user_key = touch_existing(connection, user_id)
-    rated = connection.scalars(select(ratings.c.movie_id).where(ratings.c.user_key == user_key))
-    movies.add_to_rating_counts(connection, dict.fromkeys(rated, -1))
+    rated = select(ratings.c.movie_id, ratings.c.rated_at).where(ratings.c.user_key == user_key)
+    times = dict(connection.execute(rated).all())
+    movies.add_to_rating_counts(connection, dict.fromkeys(times, -1))
+    deletions.record_user(connection, user_id, max(filter(None, times.values()), default=None))
     connection.execute(delete(users).where(users.c.user_key == user_key))
 
 

@@ -22,14 +22,19 @@ def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float
     middle = auc(liked, probability)
     if middle is None:
         return None
+    margin = 1.96 * float(np.linalg.norm(auc_shares(liked, probability, users)))
+    return [max(middle - margin, 0), min(middle + margin, 1)]
+
+
+def auc_shares(liked: Mask, probability: Floats, users: Indices) -> Floats:
+    """Each user's part in the AUC's sampling error. Their squares sum to its variance."""
     shares = np.empty(len(liked))
     for group, sign in ((liked, 1), (~liked, -1)):
         # The share of the other class that each rating outscores.
         others = np.sort(probability[~group])
         beaten = outscored(probability[group], others) / len(others)
         shares[group] = sign * (beaten - beaten.mean()) / np.count_nonzero(group)
-    margin = 1.96 * float(np.linalg.norm(np.bincount(users, shares)))
-    return [max(middle - margin, 0), min(middle + margin, 1)]
+    return np.bincount(users, shares)
 
 
 def by_range(

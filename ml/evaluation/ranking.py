@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Indices
+from ml.arrays import Indices, Mask
 from ml.evaluation.splits import Question, questions
 from ml.matrix import RatingMatrix
 from ml.models.base import Classifier
@@ -45,6 +45,11 @@ def measure_ranking(
     return {"k": LENGTH, "users": len(asked), **ours, "baselines": {"most_liked": baseline}}
 
 
+def ndcg(relevant: Mask, relevant_count: int) -> float:
+    """The gain of a list with these hits, as a share of the best list's."""
+    return _DISCOUNTS[: len(relevant)] @ relevant / _DISCOUNTS[:relevant_count].sum()
+
+
 def ranking_figures(
     asked: Sequence[Question], lists: Sequence[Indices], like_above: float, movie_count: int
 ) -> dict[str, Any]:
@@ -54,7 +59,7 @@ def ranking_figures(
         liked = question.stars > like_above
         same = listed[:, None] == question.movies
         relevant = same[:, liked].any(axis=1)
-        gains.append(_DISCOUNTS[: len(listed)] @ relevant / _DISCOUNTS[: liked.sum()].sum())
+        gains.append(ndcg(relevant, liked.sum()))
         recalls.append(relevant.sum() / liked.sum())
         hits += int(relevant.sum())
         misses += int(same[:, ~liked].sum())

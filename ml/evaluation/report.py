@@ -26,6 +26,7 @@ def describe(dataset: Dataset) -> dict[str, Any]:
         "movies": len(dataset.movies),
         "ratings": len(dataset.ratings),
         "synthetic": dataset.synthetic,
+        "read_at": dataset.read_at,
     }
 
 

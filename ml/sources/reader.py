@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ml.dataset import Dataset
+from ml.dataset import PLACEHOLDERS, Dataset
 from ml.errors import DataError
 from ml.records import Movie, User
 from ml.sources.export import read_mark
@@ -61,7 +61,7 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
 
     counts = {
         "Repeated ratings merged, keeping the later": len(tables["ratings"]) - len(ratings),
-        "Rated movies in no catalogue, given placeholder titles": len(unlisted_movies),
+        PLACEHOLDERS: len(unlisted_movies),
         "Listed users with no ratings": len(users) - len(ratings["user_id"].cat.categories),
         "Ratings halved from a scale of 10": len(ratings) if scale == 10 else 0,
         "Ratings with no time": int(ratings["rated_at"].isna().sum()),

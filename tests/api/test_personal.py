@@ -75,3 +75,17 @@ def test_a_bad_upload_is_named_and_stores_nothing(owner, content, status, named)
     response = owner.post("/users/ada/ratings/import", content=content)
     assert (response.status_code, named in response.text) == (status, True), response.text
     assert owner.get("/users/ada").status_code == 404
+
+
+def test_an_export_brings_back_nothing_deleted_unless_asked(owner):
+    def load(**options):
+        answer = owner.post("/users/ada/ratings/import", content=LETTERBOXD, params=options).json()
+        return answer["imported"], answer["deleted"]
+
+    load()
+    owner.delete(f"/users/ada/ratings/{ALIEN}")
+    assert load() == (1, 1)
+    owner.delete("/users/ada")
+    assert load() == (0, 2)
+    assert owner.get("/users/ada").status_code == 404
+    assert load(restore_deleted=True) == (2, 0)

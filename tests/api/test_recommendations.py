@@ -61,7 +61,8 @@ def test_the_latest_rating_counts_and_withdrawn_movies_stay_out(owner):
     owner.put(f"/users/ada/ratings/{STAR_WARS}", json={"rating": 5})
     first, second, *_ = ids(picks(owner, user_id="ada"))
     owner.put(f"/users/ada/ratings/{first}", json={"rating": 5})
-    owner.put(f"/movies/{second}", json={"title": "Gone", "available": False})
+    title = owner.get(f"/movies/{second}").json()["title"]
+    owner.put(f"/movies/{second}", json={"title": title, "available": False})
     assert not {first, second} & set(ids(picks(owner, user_id="ada", limit=1000)))
     assert second not in ids(owner.get(f"/movies/{STAR_WARS}/similar?limit=1000").json()["items"])
 

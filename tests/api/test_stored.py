@@ -2,7 +2,9 @@
 
 from urllib.parse import quote
 
-from tests.helpers import ALIEN, MATRIX, STAR_WARS
+import pytest
+
+from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY
 
 
 def rating_count(client, movie_id):
@@ -95,3 +97,23 @@ def test_movies_are_filtered_by_genre_and_year(client):
     assert titles == {"Sunset Boulevard", "Touch of Evil", "The Searchers", "High Noon"}
     unknown = client.get("/movies", params={"genre": "Cowboy"})
     assert (unknown.status_code, "Western" in unknown.text) == (422, True)
+
+
+@pytest.mark.parametrize(
+    ("title", "status"),
+    [
+        ("Toy Story (1995)", 200),
+        ("toy story", 200),
+        ("Disney's Toy Story (1995)", 200),
+        ("Toy Story 2 (1999)", 409),
+        ("Toy Story 2", 409),
+        ("Heat (1995)", 409),
+        ("Movie 1", 409),
+    ],
+)
+def test_a_published_movie_can_be_corrected_but_not_turned_into_another(owner, title, status):
+    assert owner.put(f"/movies/{TOY_STORY}", json={"title": title}).status_code == status
+    kept = title if status == 200 else "Toy Story (1995)"
+    assert owner.get(f"/movies/{TOY_STORY}").json()["title"] == kept
+    for own in ("Heat (1995)", title):
+        assert owner.put("/movies/77", json={"title": own}).is_success

@@ -60,7 +60,7 @@ def test_a_damaged_model_is_named_and_the_suggested_command_mends_it(matinee, ho
     damaged.write_text("{")
     error = matinee("predict", 1, 1, home=home, status=1).err
     assert str(damaged) in error
-    assert Registry(home / "models").active_version() == model.version
+    assert Registry(home / "models").version() == model.version
     _, command, _, suggested_home = shlex.split(error.splitlines()[-1])
     matinee(command, home=suggested_home)
     matinee("predict", 1, 1, home=home)
@@ -71,11 +71,6 @@ def test_a_model_of_other_data_is_refused(matinee, home, tmp_path, monkeypatch):
     matinee("import", tmp_path / "mine.csv", home=tmp_path)
     monkeypatch.setenv("MATINEE_MODELS_DIR", str(home / "models"))
     assert "was trained on sample" in matinee("predict", 1, 1, home=tmp_path, status=1).err
-
-
-def test_a_mistyped_home_is_not_created(matinee, tmp_path):
-    assert "holds no data" in matinee("evaluate", home=tmp_path / "typo", status=1).err
-    assert not (tmp_path / "typo").exists()
 
 
 def test_help_and_serving_load_no_training_library():

@@ -1,13 +1,15 @@
 import shutil
+import time
 from contextlib import closing
 
 import numpy as np
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import make_url
 
 from app.settings import Settings
-from app.store import histories
+from app.store import histories, ratings, schema, users
 from app.store.database import Database
 from app.store.tables import metadata
 from tests.helpers import LETTERBOXD, succeed
@@ -46,13 +48,53 @@ def test_the_migrations_build_the_schema_that_the_queries_expect(tmp_path, use_d
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
 
 
-def test_ratings_stored_under_the_first_schema_are_packed_on_opening(load, tmp_path):
-    load("a,2,3.7,100.5\na,1,5,\nb,9007199254740991,2,300\n")
-    with closing(Database.open(Settings(home=tmp_path))) as database, database.writing() as old:
-        old.exec_driver_sql("DROP TABLE histories")
-        old.exec_driver_sql("UPDATE alembic_version SET version_num = '0001'")
-    expected = {"a": [[1, 5, np.nan], [2, 3.7, 100.5]], "b": [[2**53 - 1, 2, 300]]}
-    np.testing.assert_equal(packed(tmp_path), expected)
+def test_ratings_stored_under_the_first_schema_are_packed_on_opening(tmp_path, use_database):
+    use_database()
+    (tmp_path / "matinee.db").touch()
+    url = make_url(Settings().database_url or f"sqlite:///{tmp_path}/matinee.db")
+    with closing(Database(url)) as database, database.writing() as old:
+        schema.migrate(old, "0001")
+        for rows in (
+            f"movies VALUES (1, 'A', 0, '[]', 0, true, 2), ({2**53 - 1}, 'B', 0, '[]', 0, true, 1)",
+            "users (user_key, user_id, revision, reference) VALUES (1, 'a', '', true)",
+            f"ratings VALUES (1, {2**53 - 1}, 3.7, 100.5), (1, 1, 5, NULL)",
+        ):
+            old.exec_driver_sql(f"INSERT INTO {rows}")
+    np.testing.assert_equal(packed(tmp_path), {"a": [[1, 5, np.nan], [2**53 - 1, 3.7, 100.5]]})
+    assert query(tmp_path, "SELECT reference FROM movies") == [(True,), (True,)]
+
+
+def test_what_was_deleted_stays_deleted_through_imports_of_older_rows(load, tmp_path):
+    old = "gone-for-good,1,5,100\ngone-for-good,9,5,\nb,1,2,100\nb,2,2,9999999999\nback,1,1,100\n"
+    load(old)
+    with closing(Database.open(Settings(home=tmp_path))) as database, database.writing() as db:
+        users.remove(db, "gone-for-good")
+        users.remove(db, "back")
+        ratings.remove(db, "b", 2)
+    cumulative = f"{old}back,2,4,{time.time() + 5}\nc,1,3,100\n"
+    assert "deleted here (see --restore-deleted): 4" in load(cumulative, "--merge").out
+    assert stored(tmp_path) == [("b", 1, 2), ("back", 2, 4), ("c", 1, 3)]
+    assert "gone-for-good" not in str(
+        [query(tmp_path, f"SELECT * FROM {t}") for t in metadata.tables]
+    )
+    load(cumulative, "--merge", "--restore-deleted")
+    assert len(stored(tmp_path)) == 7
+
+
+def test_untitled_ids_that_an_edition_mostly_lacks_are_another_numbering(
+    matinee, load, movielens, tmp_path, monkeypatch
+):
+    by_tmdb = "a,274,5,100\na,603,5,100\na,27205,5,100\na,157336,4,100\n"
+    matinee("import", movielens / "ml-100k", home=tmp_path)
+    assert "number its movies differently" in load(by_tmdb, status=1).err
+    summary = load("a,1,5,100\na,2,5,100\na,900000,4,100\n").out
+    assert "placeholder titles: 1\n" in summary
+
+    monkeypatch.delenv("MATINEE_DATABASE_URL", raising=False)
+    (tmp_path / "mine.csv").write_text(by_tmdb)
+    matinee("import", tmp_path / "mine.csv", home=tmp_path / "other")
+    error = matinee("import", movielens / "ml-100k", home=tmp_path / "other", status=1).err
+    assert "This home seems to number its movies differently" in error
 
 
 def test_importing_again_brings_back_nothing_that_was_deleted(load, tmp_path):
@@ -142,7 +184,8 @@ def test_an_export_imports_into_another_home_and_overwrites_nothing(matinee, hom
     matinee("import", tmp_path / "out", home=tmp_path / "other")
     assert stored(tmp_path / "other") == stored(home)
     assert query(tmp_path / "other", "SELECT synthetic FROM sources") == [(True,)]
-    assert query(tmp_path / "other", "SELECT * FROM movies") == query(home, "SELECT * FROM movies")
+    listed = "SELECT movie_id, title, year, genres, imdb_id, available, rating_count FROM movies"
+    assert query(tmp_path / "other", listed) == query(home, listed)
 
 
 def test_a_damaged_or_newer_database_is_named_and_left_alone(matinee, home):

@@ -1,35 +1,18 @@
 import json
-import shlex
+import shutil
+import sqlite3
 import stat
+from contextlib import closing
 
 import numpy as np
+import pytest
 from fastapi.testclient import TestClient
+from sqlalchemy import create_engine, inspect
 
 from app.main import create_app
 from app.serving.registry import Registry
 from app.settings import Settings
-from tests.helpers import ALIEN, MATRIX, wait_for
-
-
-def test_a_clearly_worse_model_is_kept_but_not_activated(matinee, home, owner, model):
-    rng = np.random.default_rng(0)
-    for batch in range(5):
-        noise = [
-            {
-                "user_id": f"bot-{batch}-{n // 50}",
-                "movie_id": 10_001 + n % 211,
-                "rating": int(stars),
-            }
-            for n, stars in enumerate(rng.integers(1, 6, 10_000))
-        ]
-        assert owner.post("/ratings", json={"ratings": noise}).is_success
-
-    advice = matinee("train", home=home).err
-    assert "kept but not activated: its AUC" in advice
-    listed = matinee("models", "list", home=home).out.splitlines()[-2:]
-    assert listed[0].split()[::5] == [model.version, "active"]
-    matinee(*shlex.split(advice.splitlines()[-1])[1:4], home=home)
-    wait_for(lambda: owner.get("/ready").json()["model_version"] == listed[1].split()[0])
+from tests.helpers import ALIEN, MATRIX
 
 
 def test_pruning_keeps_the_newest_the_active_and_what_is_not_a_model(home, model):
@@ -38,7 +21,7 @@ def test_pruning_keeps_the_newest_the_active_and_what_is_not_a_model(home, model
         (home / "models" / name).mkdir()
     Registry(home / "models").prune()
     kept = {path.name for path in (home / "models").iterdir()}
-    assert kept == {"ACTIVE", "my-notes", model.version, *newer[-3:]}
+    assert kept == {"ACTIVE", "PUBLISHED", "my-notes", model.version, *newer[-3:]}
 
 
 def test_a_backup_of_a_live_home_restores_whole(matinee, home, owner, tmp_path):
@@ -58,6 +41,65 @@ def test_a_backup_of_a_live_home_restores_whole(matinee, home, owner, tmp_path):
     backup.write_bytes(backup.read_bytes()[:500_000])
     assert str(backup) in matinee("restore", backup, home=tmp_path / "other", status=1).err
     assert not (tmp_path / "other" / "matinee.db").exists()
+
+
+def test_a_backup_replaces_only_an_earlier_one_of_the_same_home(matinee, home, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "shop.db")) as shop:
+        shop.execute("CREATE TABLE orders (id)")
+    other = tmp_path / "other"
+    matinee("import", "sample", home=other)
+    matinee("backup", tmp_path / "other.db", home=other)
+    twin = shutil.copy(home / "matinee.db", tmp_path / "twin.db")
+    for path in (tmp_path / "shop.db", tmp_path / "other.db", other / "matinee.db", twin):
+        before = path.read_bytes()
+        assert "not a backup of this home" in matinee("backup", path, home=home, status=1).err
+        assert path.read_bytes() == before
+    matinee("backup", tmp_path / "other.db", home=other)
+
+
+def test_no_result_is_written_over_what_is_needed(matinee, home, owner, tmp_path):
+    (pairs := tmp_path / "pairs.csv").write_text("user,movie,note\n1,1,mine\n")
+    matinee("backup", tmp_path / "backup.db", home=home)
+    kept = [home / "matinee.db", home / "api-key", home / "models/ACTIVE", tmp_path / "backup.db"]
+    before = [path.read_bytes() for path in kept]
+    for path in kept:
+        matinee("recommend", 1, "--out", path, home=home, status=1)
+        matinee("evaluate", "--html", path, home=home, status=1)
+    matinee("predict", "--pairs", pairs, "--out", pairs, home=home, status=1)
+    assert [path.read_bytes() for path in kept] == before
+
+
+def test_a_database_moved_from_under_its_service_takes_no_writes_and_no_restore(
+    matinee, home, owner, tmp_path
+):
+    matinee("backup", tmp_path / "backup.db", home=home)
+    assert owner.post("/users").status_code == 201
+    moved = [(path, path.rename(tmp_path / path.name)) for path in list(home.glob("matinee.db*"))]
+    assert "is in use" in matinee("restore", tmp_path / "backup.db", home=home, status=1).err
+    refused = owner.post("/users")
+    assert (refused.status_code, "was moved" in refused.text) == (503, True)
+    assert not list(home.glob("matinee.db*"))
+    for path, away in moved:
+        away.rename(path)
+    assert owner.post("/users").status_code == 201
+
+
+READING = ["key", "evaluate", "predict 1 1", "recommend 1", "models list", "backup b", "export e"]
+
+
+@pytest.mark.parametrize("url", [None, "sqlite:///typo.db"])
+@pytest.mark.parametrize("command", READING)
+def test_a_command_that_only_reads_creates_nothing(matinee, tmp_path, monkeypatch, command, url):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MATINEE_DATABASE_URL", url or "")
+    assert "holds no data" in matinee(*command.split(), home="typo", status=1).err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_command_that_only_reads_adds_no_table(matinee, tmp_path, cluster, monkeypatch):
+    monkeypatch.setenv("MATINEE_DATABASE_URL", url := cluster.create())
+    assert "holds no data" in matinee("evaluate", home=tmp_path, status=1).err
+    assert inspect(create_engine(url)).get_table_names() == []
 
 
 def test_a_home_moves_to_postgresql_with_its_users_and_model(

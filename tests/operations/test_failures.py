@@ -79,7 +79,7 @@ def test_a_damaged_artifact_leaves_the_last_good_model_serving(home, model):
         with running("models", "activate", damaged.name, "--home", home) as command:
             assert command.process.wait(60) == 1
             assert "rating_counts.npy" in command.log
-        assert Registry(home / "models").active_version() == model.version
+        assert Registry(home / "models").version() == model.version
 
         (home / "models" / "ACTIVE").write_text(damaged.name)
         wait_for(lambda: "rating_counts.npy" in server.log)

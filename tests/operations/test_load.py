@@ -38,7 +38,7 @@ def test_every_worker_switches_models_under_load_and_back(home, model):
         wait_for(lambda: server.log.count("Loaded model") == 2)
         with traffic(owner, clients=4) as load:
             succeed("train", "--home", home)
-            trained = Registry(home / "models").active_version()
+            trained = Registry(home / "models").version()
             wait_for(lambda: server.log.count(f"Switched to model {trained}") == 2, seconds=10)
             wait_for(lambda: trained in load.versions)
             succeed("models", "activate", model.version, "--home", home)

@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from sqlalchemy import event
 
 from app.errors import UnavailableError
 from app.store import database
@@ -42,4 +43,43 @@ def test_a_writer_that_waits_too_long_is_told_so_and_can_write_later(settings, m
     with busy.writing(), pytest.raises(UnavailableError, match="locked"), waiting.writing():
         pass
     with waiting.writing() as connection:
-        assert connection.exec_driver_sql("PRAGMA busy_timeout").scalar() == 50
+        connection.exec_driver_sql("UPDATE home SET public = false")
+
+
+def test_no_write_begins_while_a_commit_may_still_checkpoint(settings):
+    """That overlap is the race that corrupts a database under SQLite before 3.51.3."""
+    first, second, order = Database.open(settings), Database.open(settings), []
+
+    def write():
+        with second.writing():
+            order.append("the second writes")
+
+    @event.listens_for(first.engine, "after_cursor_execute")
+    def linger(connection, cursor, statement, *_):
+        if statement == "COMMIT":  # SQLite's own lock is free by now.
+            pool.submit(write)
+            time.sleep(0.2)
+            order.append("the first is done")
+
+    with ThreadPoolExecutor(1) as pool, first.writing():
+        pass
+    assert order == ["the first is done", "the second writes"]
+
+
+def test_no_write_begins_while_the_log_is_being_emptied(settings):
+    erasing, writing, order = Database.open(settings), Database.open(settings), []
+
+    def write():
+        with writing.writing():
+            order.append("write")
+
+    @event.listens_for(erasing.engine, "before_cursor_execute")
+    def linger(connection, cursor, statement, *_):
+        if "wal_checkpoint" in statement:
+            pool.submit(write)
+            time.sleep(0.2)
+            order.append("checkpoint")
+
+    with ThreadPoolExecutor(1) as pool:
+        erasing.erase_deleted_rows()
+    assert order == ["checkpoint", "write"]

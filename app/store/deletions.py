@@ -1,0 +1,58 @@
+"""Tombstones, which keep an import of older rows from bringing back what was deleted."""
+
+import hmac
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select
+
+from app.store import sources
+from app.store.database import in_chunks, upsert
+from app.store.tables import deleted_ratings, deleted_users, users
+
+
+class Deletions(NamedTuple):
+    """The time up to which rows stay deleted. A row with no time counts as older."""
+
+    of_users: dict[str, float]
+    of_ratings: dict[tuple[str, int], float]
+
+    def covers(self, user_id: str, movie_id: int, rated_at: float | None) -> bool:
+        until = max(self.of_users.get(user_id, -1), self.of_ratings.get((user_id, movie_id), -1))
+        return until >= 0 and not (rated_at or 0) > until
+
+
+def record_user(connection: Connection, user_id: str, last_rated_at: float | None) -> None:
+    row = {"digest": _digests(connection, [user_id])[0], "until": _until(last_rated_at)}
+    connection.execute(upsert(connection.dialect.name, deleted_users, ("until",)), row)
+
+
+def record_rating(
+    connection: Connection, user_key: int, movie_id: int, rated_at: float | None
+) -> None:
+    row = {"user_key": user_key, "movie_id": movie_id, "until": _until(rated_at)}
+    connection.execute(upsert(connection.dialect.name, deleted_ratings, ("until",)), row)
+
+
+def of(connection: Connection, user_ids: Sequence[str]) -> Deletions:
+    found = Deletions({}, {})
+    for chunk in in_chunks(user_ids):
+        id_of = dict(zip(_digests(connection, chunk), chunk, strict=True))
+        whole = select(deleted_users).where(deleted_users.c.digest.in_(id_of))
+        for digest, until in connection.execute(whole):
+            found.of_users[id_of[digest]] = until
+        single = select(users.c.user_id, deleted_ratings).join_from(deleted_ratings, users)
+        for row in connection.execute(single.where(users.c.user_id.in_(chunk))):
+            found.of_ratings[row.user_id, row.movie_id] = row.until
+    return found
+
+
+def _until(rated_at: float | None) -> float:
+    return max(time.time(), rated_at or 0)  # A client's clock can be ahead.
+
+
+def _digests(connection: Connection, user_ids: Sequence[str]) -> list[str]:
+    """A deleted user's id is not kept, only a keyed hash that recognises it."""
+    salt = sources.read_home(connection).salt.encode()
+    return [hmac.digest(salt, user_id.encode(), "sha256").hex() for user_id in user_ids]

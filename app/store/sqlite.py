@@ -1,0 +1,55 @@
+"""A SQLite file that several processes share."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os.path import samestat
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from app.errors import UnavailableError
+
+
+class SqliteFile:
+    def __init__(self, path: Path) -> None:
+        self.path, self._opened = path, path.stat()
+        # Asked for often, or a waiter would miss the short gaps between another worker's writes.
+        self._turn = FileLock(path.resolve().with_name(f".{path.name}.lock"), poll_interval=0.002)
+
+    def connect(self, wait_seconds: float) -> sqlite3.Connection:
+        self._require_in_place()  # SQLite would start an empty database under the old name.
+        connection = sqlite3.connect(self.path, wait_seconds, check_same_thread=False)
+        for pragma in (
+            "journal_mode = WAL",
+            "synchronous = FULL",  # A commit survives a power cut.
+            "foreign_keys = ON",
+            "secure_delete = ON",  # Deleted rows are overwritten.
+        ):
+            connection.execute(f"PRAGMA {pragma}")
+        return connection
+
+    @contextmanager
+    def turn(self, wait_seconds: float) -> Iterator[None]:
+        """Hold this round every write, its commit included, and every checkpoint.
+
+        SQLite before 3.51.3 can corrupt a database if one connection writes while another starts
+        a checkpoint (sqlite.org/wal.html, "The WAL-Reset Bug"). Its own write lock does not
+        prevent that, since a commit checkpoints after letting go of it.
+        """
+        try:
+            with self._turn.acquire(wait_seconds):
+                self._require_in_place()
+                yield
+                self._require_in_place()
+        except Timeout:
+            raise UnavailableError("The database is locked by a long write.") from None
+        except OSError as error:
+            raise UnavailableError(f"The database is unavailable: {error.strerror}.") from error
+
+    def _require_in_place(self) -> None:
+        """Writes would follow the open file to wherever it was moved, or vanish with it."""
+        if not (self.path.exists() and samestat(self.path.stat(), self._opened)):
+            raise UnavailableError(
+                "The database's file was moved or replaced while in use. Put it back, or restart."
+            )

@@ -1,0 +1,134 @@
+"""Compare a candidate with the model in use, on the same ratings, which neither has learned."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.stats import t as student
+
+from ml.arrays import Floats, Mask
+from ml.evaluation.breakdown import auc_shares
+from ml.evaluation.classification import auc
+from ml.evaluation.ranking import LENGTH, ndcg
+from ml.evaluation.splits import Question, questions
+from ml.matrix import RatingMatrix
+from ml.model import DEFAULT_CLASSIFIER, Model
+from ml.viewer import Viewer
+
+MIN_USERS, MIN_RATINGS, MAX_USERS = 5, 50, 1000
+# The candidate is measured without a fifth of the ratings, so it may trail by this much.
+AUC_TOLERANCE, NDCG_TOLERANCE_SHARE = 0.01, 0.2
+NEAR_CHANCE = 0.55
+
+
+class Trial(NamedTuple):
+    """A candidate as it stands before it learns the held-out ratings too."""
+
+    model: Model
+    training: RatingMatrix
+    test: RatingMatrix
+
+
+class Figure(NamedTuple):
+    value: float
+    shares: Floats  # Each user's part in its sampling error.
+
+
+class Difference(NamedTuple):
+    figure: str
+    candidate: float
+    active: float
+    ratings: int
+    margin: float  # A smaller gap is tolerated, or may be chance.
+
+
+def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
+    """Say why the candidate is clearly worse, if it is.
+
+    `arrived` has the `user_id` and `movie_id` of the ratings that the active model has not learned.
+    A clear loss is forgiven for a clear gain on more ratings, so that a site can outgrow its past.
+    """
+    is_new = trial.test.among(arrived)
+    active = active.with_movies(trial.test.catalogue.movies)
+    differences = [*_on_arrivals(trial, active, is_new), *_on_its_own_test(trial, active, ~is_new)]
+    gained = max((d.ratings for d in differences if d.candidate > d.active + d.margin), default=0)
+    for figure, ours, theirs, ratings, margin in differences:
+        if ours < theirs - margin and ratings >= gained:
+            return (
+                f"its {figure} is {ours:.3f} where the active model's is {theirs:.3f}, "
+                f"on {ratings:,} ratings that neither had learned"
+            )
+    ours, theirs = (_recorded(model)["AUC"] or 0.5 for model in (trial.model, active))
+    if ours < NEAR_CHANCE and theirs > ours + 0.05 and not gained:
+        return f"its AUC, {ours:.3f}, is about a coin's, where the active model's was {theirs:.3f}"
+    return None
+
+
+def _on_arrivals(trial: Trial, active: Model, is_new: Mask) -> Iterator[Difference]:
+    asked = _questions(trial, is_new)
+    ours, theirs = (_measure(model, trial, asked) for model in (trial.model, active))
+    for name, figure in ours.items():
+        value, shares = theirs[name]
+        margin = max(_tolerance(name, value), _sampling_margin(figure.shares - shares))
+        yield Difference(name, figure.value, value, int(is_new.sum()), margin)
+
+
+def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Difference]:
+    """Its report tells how it did before it learned these. Nearly all must be held out again."""
+    count = int(is_old.sum())
+    if not 0.9 <= count / active.report["protocol"]["test_ratings"] <= 1.1:
+        return
+    for name, figure in _measure(trial.model, trial, _questions(trial, is_old)).items():
+        if recorded := _recorded(active)[name]:
+            # The recorded figure has no parts to pair with, so both errors count.
+            margin = max(_tolerance(name, recorded), 2**0.5 * _sampling_margin(figure.shares))
+            yield Difference(name, figure.value, recorded, count, margin)
+
+
+def _questions(trial: Trial, rows: Mask) -> list[Question]:
+    asked = questions(trial.training, trial.test[rows])
+    if len(asked) < MIN_USERS or rows.sum() < MIN_RATINGS:
+        return []
+    return asked[:: len(asked) // MAX_USERS + 1]
+
+
+def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Figure]:
+    """Leaves out a figure that these questions cannot give."""
+    catalogue, classifier = trial.test.catalogue, model.classifier(DEFAULT_CLASSIFIER)
+    index_of = model.catalogue.indices(catalogue.ids.tolist())
+    probabilities, verdicts, gains = [np.empty(0)], [np.empty(0, bool)], []
+    for history, movies, stars in asked:
+        columns = np.array([catalogue.ids[history.movies], history.stars, history.rated_at])
+        viewer, liked = Viewer.of_checked(columns, model.catalogue), stars > trial.test.like_above
+        probabilities.append(
+            classifier.score(viewer.folded(classifier.source), index_of[movies])[0]
+        )
+        verdicts.append(liked)
+        if liked.any():
+            picks = [pick.movie.movie_id for pick in model.recommend(viewer, limit=LENGTH)]
+            gains.append(ndcg(np.isin(picks, catalogue.ids[movies[liked]]), liked.sum()))
+
+    figures = {}
+    liked, probability = np.concatenate(verdicts), np.concatenate(probabilities)
+    if (value := auc(liked, probability)) is not None:
+        users = np.arange(len(asked)).repeat([len(question.movies) for question in asked])
+        figures["AUC"] = Figure(value, auc_shares(liked, probability, users))
+    if len(gains) >= MIN_USERS:
+        mean = float(np.mean(gains))
+        figures["NDCG"] = Figure(mean, (np.array(gains) - mean) / len(gains))
+    return figures
+
+
+def _recorded(model: Model) -> dict[str, Any]:
+    report = model.report
+    return {"AUC": report["models"][DEFAULT_CLASSIFIER]["auc"], "NDCG": report["ranking"]["ndcg"]}
+
+
+def _tolerance(figure: str, value: float) -> float:
+    return AUC_TOLERANCE if figure == "AUC" else NDCG_TOLERANCE_SHARE * value
+
+
+def _sampling_margin(shares: Floats) -> float:
+    """Half the width of a 95% interval."""
+    return float(student.ppf(0.975, len(shares) - 1) * np.linalg.norm(shares))
