@@ -1,5 +1,6 @@
 """The one converter between `movie_id`, used outside, and `movie_index`, used inside a model."""
 
+from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property
 
@@ -20,14 +21,21 @@ class Catalogue:
         self.years = np.array([movie.year for movie in self.movies], dtype=float)  # NaN if unknown
         self.available = np.array([movie.available for movie in self.movies], dtype=bool)
         members: dict[str, list[int]] = {}
-        spelling: dict[str, str] = {}  # "comedy" is the "Comedy" that came first.
         for index, movie in enumerate(self.movies):
-            for genre in {spelling.setdefault(name.casefold(), name) for name in movie.genres}:
-                members.setdefault(genre, []).append(index)
-        self.by_genre = {genre: np.array(members[genre]) for genre in sorted(members)}
+            for key in {name.casefold() for name in movie.genres}:
+                members.setdefault(key, []).append(index)
+        self._members = {key: np.array(indices) for key, indices in members.items()}
+        usual: dict[str, str] = {}  # "comedy" is the "Comedy" that most movies have.
+        for name, _ in Counter(n for movie in self.movies for n in movie.genres).most_common():
+            usual.setdefault(name.casefold(), name)
+        self.by_genre = {name: self.of_genre(name) for name in sorted(usual.values())}
 
     def __len__(self) -> int:
         return len(self.movies)
+
+    def of_genre(self, genre: str) -> Indices:
+        """The movies of a genre, whatever its case. There are none of an unknown one."""
+        return self._members.get(genre.casefold(), np.empty(0, dtype=np.intp))
 
     def indices(self, movie_ids: Iterable[int]) -> Indices:
         try:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ml.arrays import Mask
+from ml.arrays import Indices, Mask
 from ml.catalogue import Catalogue
 from ml.errors import DataError
 
@@ -38,9 +38,8 @@ class Filters:
         return passes
 
 
-def _members(catalogue: Catalogue, genre: str) -> Mask:
-    for known, members in catalogue.by_genre.items():
-        if known.casefold() == genre.casefold():
-            return members
+def _members(catalogue: Catalogue, genre: str) -> Indices:
+    if len(members := catalogue.of_genre(genre)):
+        return members
     listed = ", ".join(catalogue.by_genre) or "none"
     raise DataError(f"There is no genre {genre!r}. The genres are: {listed}.")
