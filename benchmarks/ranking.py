@@ -46,7 +46,8 @@ def lists(dataset: ml.Dataset, ratings: RatingMatrix) -> Iterator[tuple[str, Ind
         scores[ratings.users, ratings.movies] = -np.inf
         yield name, np.argsort(-scores, axis=1)[:, :LENGTH]
     model = ml.train(dataset)
-    picks = (model.recommend(Viewer(ratings.history(user))) for user in range(ratings.user_count))
+    viewers = (Viewer(ratings.history(u), ratings.catalogue) for u in range(ratings.user_count))
+    picks = map(model.recommend, viewers)
     yield (
         "**Matinee**",
         np.array([model.catalogue.indices(p.movie.movie_id for p in top) for top in picks]),

@@ -7,14 +7,14 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar, get_origin, get_type_hints
 
 import numpy as np
 
 from ml.catalogue import Catalogue
 from ml.durable import sync_folder, write_durably
 from ml.errors import ArtifactError
-from ml.models.base import Classifier
+from ml.models.base import Classifier, SignalSource
 from ml.models.blend import Blend
 from ml.models.content import Content
 from ml.models.factors import Factors
@@ -24,6 +24,8 @@ from ml.models.neighbours import Neighbours
 from ml.models.next_watch import NextWatch
 from ml.models.slots import Slots
 from ml.records import Movie
+
+T = TypeVar("T")
 
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
@@ -57,18 +59,31 @@ def write(folder: Path, contents: dict[str, Any]) -> None:
         sync_folder(draft)
         draft.rename(folder)
         sync_folder(folder.parent)
-    except OSError as error:
+    except (OSError, ValueError) as error:  # The latter for a number that is not finite.
         raise ArtifactError(f"Cannot save the model to {folder}: {error}.") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def read(folder: Path) -> dict[str, Any]:
+def read(folder: Path, kind: type[T]) -> T:
+    """Open what `write` was given, as the fields of `kind`."""
     manifest = read_manifest(folder)
+    try:
+        return _build(kind, _contents(folder, manifest))
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
+        raise ArtifactError(
+            f"{folder / MANIFEST} describes no model that this release can use: {cause}. "
+            "Train it again."
+        ) from error
+
+
+def _contents(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
     files = manifest["files"]
     with ThreadPoolExecutor() as pool:  # Checksums are most of a start.
-        read_arrays = pool.map(_read_array, map(folder.joinpath, files), files.values())
-        arrays = dict(zip(files, read_arrays, strict=True))
+        list(pool.map(_verify, map(folder.joinpath, files), files.values()))
+    # One at a time: NumPy parses headers with `ast`, which is not thread-safe in Python 3.11.
+    arrays = {name: _read_array(folder / name) for name in files}
 
     def rebuild(node: Any) -> Any:
         match node:
@@ -77,13 +92,29 @@ def read(folder: Path) -> dict[str, Any]:
             case {"$movies": rows}:
                 return Catalogue(Movie(**row | {"genres": tuple(row["genres"])}) for row in rows)
             case {"$part": name, **rest}:
-                return PARTS[name](**rebuild(rest))
+                return _build(PARTS[name], rebuild(rest))
             case dict():
                 return {key: rebuild(value) for key, value in node.items()}
         return node
 
     contents: dict[str, Any] = rebuild(manifest["model"])
     return contents
+
+
+def _build(kind: type[T], members: dict[str, Any]) -> T:
+    built = kind(**members)
+    hints = get_type_hints(kind)
+    for name, value in members.items():
+        expected = get_origin(hints[name]) or hints[name]
+        if expected is SignalSource:
+            fits = isinstance(value, Blend | NaiveBayes)
+        elif expected is float:
+            fits = isinstance(value, int | float)
+        else:
+            fits = not isinstance(expected, type) or isinstance(value, expected)
+        if not fits:
+            raise TypeError(f"{kind.__name__}.{name} is of type {type(value).__name__}")
+    return built
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -124,7 +155,7 @@ class _Writer:
 
     def _write(self, array: np.ndarray, path: tuple[str, ...]) -> str:
         name = self._file_of[id(array)] = ".".join((*path, "npy"))
-        array = np.ascontiguousarray(array)
+        array = _finite(np.ascontiguousarray(array), name)
 
         def fill(file: IO[bytes]) -> None:
             # Unlike np.save, a plain write says "No space left on device" when that is the cause.
@@ -138,14 +169,26 @@ class _Writer:
         return name
 
 
-def _read_array(path: Path, checksum: str) -> np.ndarray:
+def _verify(path: Path, checksum: str) -> None:
     try:
         if _file_digest(path) != checksum:
             raise ArtifactError(f"{path} is cut off or corrupt.")
-        # Mapped, so that workers share one copy; a plain view indexes faster than np.memmap.
-        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     except OSError as error:
         raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _read_array(path: Path) -> np.ndarray:
+    try:
+        # Mapped, so that workers share one copy; a plain view indexes faster than np.memmap.
+        return _finite(np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), path.name)
+    except OSError as error:
+        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def _finite(array: np.ndarray, name: str) -> np.ndarray:
+    if array.dtype.kind == "f" and not np.isfinite(array).all():
+        raise ValueError(f"{name} holds numbers that are not finite")
+    return array
 
 
 def _file_digest(path: Path) -> str:

@@ -25,5 +25,9 @@ class ArtifactError(MatineeError):
     """A saved model cannot be written or used."""
 
 
+class NumericalError(ArtifactError):
+    """A model's arithmetic broke down, so that it has no answer to give."""
+
+
 class NotFoundError(MatineeError):
     """A user, movie or model is unknown."""

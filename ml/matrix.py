@@ -1,5 +1,6 @@
 """Everyone's ratings as arrays, for training and evaluation."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,8 +10,9 @@ from scipy import sparse
 from ml.arrays import Floats, Indices, Mask
 from ml.catalogue import Catalogue
 from ml.dataset import Dataset
+from ml.errors import DataError
 from ml.history import History
-from ml.records import natural_order
+from ml.records import HIGHEST_RATING, LATEST_TIME, LOWEST_RATING, natural_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +29,52 @@ class RatingMatrix:
 
     @classmethod
     def of(cls, dataset: Dataset, like_above: float) -> "RatingMatrix":
-        """Index a data set. The order of its rows has no bearing on the result."""
+        """Check and index a data set. The order of its rows has no bearing on the result."""
         catalogue = Catalogue(sorted(dataset.movies, key=lambda movie: movie.movie_id))
+        if len(catalogue.index_of) < len(catalogue):
+            twice = Counter(catalogue.ids.tolist()).most_common(1)[0][0]
+            raise DataError(f"The data set's movies list movie {twice} twice.")
         ratings = dataset.ratings
-        user_ids = ratings["user_id"].astype("category").cat.remove_unused_categories().cat
-        ordered = user_ids.reorder_categories(sorted(user_ids.categories, key=natural_order))
-        users = ordered.cat.codes.to_numpy(np.int32)
-        movies = catalogue.ids.searchsorted(ratings["movie_id"].to_numpy()).astype(np.int32)
+
+        def refuse(rows: Mask, problem: str) -> None:
+            if rows.any():
+                user_id, movie_id = (
+                    ratings[c].iloc[rows.argmax()] for c in ("user_id", "movie_id")
+                )
+                raise DataError(f"The rating of movie {movie_id} by user {user_id} {problem}.")
+
+        try:
+            user_ids = ratings["user_id"].astype("category").cat.remove_unused_categories().cat
+            ordered = user_ids.reorder_categories(sorted(user_ids.categories, key=natural_order))
+            movies, listed = catalogue.find(ratings["movie_id"].to_numpy(float))
+            stars, rated_at = (ratings[name].to_numpy(float) for name in ("rating", "rated_at"))
+        except (KeyError, TypeError, ValueError) as error:
+            raise DataError(
+                "The ratings need the columns user_id, as text, and movie_id, rating and rated_at, "
+                "as numbers."
+            ) from error
+        users, movies = ordered.cat.codes.to_numpy(np.int32), movies.astype(np.int32)
+        refuse(users < 0, "has no user id")
+        refuse(~listed, "is of a movie that the data set's movies do not list")
+        in_range = (stars >= LOWEST_RATING) & (stars <= HIGHEST_RATING)
+        refuse(~in_range, f"is not from {LOWEST_RATING} to {HIGHEST_RATING:g}")
+        refuse(np.abs(rated_at) > LATEST_TIME, "has a time that is not in seconds since 1970")
+
         keys = users.astype(np.int64) * len(catalogue) + movies
         # A database's rows are usually in order already, and then need no copy.
-        order = slice(None) if (keys[1:] > keys[:-1]).all() else np.argsort(keys)
+        order: slice | Indices = slice(None)
+        if not (keys[1:] > keys[:-1]).all():
+            order = np.argsort(keys)
+            repeated = np.zeros(len(keys), dtype=bool)
+            repeated[order[1:]] = np.diff(keys[order]) == 0
+            refuse(repeated, "is listed twice")
         return cls(
             catalogue,
             len(user_ids.categories),
             users[order],
             movies[order],
-            np.ascontiguousarray(ratings["rating"].to_numpy(float)[order]),
-            np.ascontiguousarray(ratings["rated_at"].to_numpy(float)[order]),
+            np.ascontiguousarray(stars[order]),
+            np.ascontiguousarray(rated_at[order]),
             like_above,
         )
 

@@ -82,7 +82,9 @@ class Model:
 
     def viewer(self, ratings: Ratings | Viewer) -> Viewer:
         """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time)."""
-        return ratings if isinstance(ratings, Viewer) else Viewer.of(ratings, self.catalogue)
+        if not isinstance(ratings, Viewer):
+            return Viewer.of(ratings, self.catalogue)
+        return ratings if ratings.catalogue is self.catalogue else ratings.reindexed(self.catalogue)
 
     def predict(
         self, ratings: Ratings | Viewer, movie_id: int, model: str = DEFAULT_CLASSIFIER
@@ -98,8 +100,9 @@ class Model:
         classifier = self.classifier(model)
         # A movie that the viewer has rated is predicted from the history without it.
         asked: dict[tuple[Viewer, int | None], list[tuple[int, int]]] = {}
-        for position, (viewer, movie_id) in enumerate(pairs):
-            movie = self.catalogue.index(movie_id)
+        own = {viewer: self.viewer(viewer) for viewer in {viewer for viewer, _ in pairs}}
+        for position, (given, movie_id) in enumerate(pairs):
+            viewer, movie = own[given], self.catalogue.index(movie_id)
             left_out = None if viewer.rating_of(movie) is None else movie
             asked.setdefault((viewer, left_out), []).append((position, movie))
 
@@ -179,7 +182,7 @@ class Model:
     ) -> list[list[Reason]]:
         """Explain all of this viewer's recommendations, with less work than one by one."""
         movies = self.catalogue.indices(pick.movie.movie_id for pick in picks)
-        return explain(self.classifier(model), self.catalogue, viewer, movies)
+        return explain(self.classifier(model), self.catalogue, self.viewer(viewer), movies)
 
     def recommend(self, ratings: Ratings | Viewer, **options: Any) -> list[Recommendation]:
         """List unrated movies that the viewer is likely to watch and like. Options as below."""
@@ -240,4 +243,4 @@ class Model:
 
 def load_model(path: str | os.PathLike[str]) -> Model:
     """Open a saved model. Raises ArtifactError, naming the file, if any part is not sound."""
-    return Model(**artifact.read(Path(path)))
+    return artifact.read(Path(path), Model)

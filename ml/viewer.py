@@ -25,11 +25,12 @@ class FoldsIn(Protocol):
 class Viewer:
     """Keep one to ask many questions about the same history: each model folds it in only once."""
 
-    __slots__ = ("_folded", "history", "last_ranking")
+    __slots__ = ("_folded", "catalogue", "history", "last_ranking")
 
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, catalogue: Catalogue) -> None:
         """`history` is sorted by movie id, so that even its rounding errors are always the same."""
         self.history = history
+        self.catalogue = catalogue  # The one in which its indices mean the right movies.
         self._folded: dict[FoldsIn, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
@@ -51,14 +52,19 @@ class Viewer:
             raise DataError(
                 f"The ratings list movie {Counter(movie_ids).most_common(1)[0][0]} twice."
             )
-        return cls(history[catalogue.ids.take(history.movies).argsort()])
+        return cls(history[catalogue.ids.take(history.movies).argsort()], catalogue)
 
     @classmethod
     def of_checked(cls, columns: Floats, catalogue: Catalogue) -> "Viewer":
         """Take the ids, ratings and times of a sound, sorted history. Skip unknown movies."""
         movies, known = catalogue.find(columns[0])
         history = History(movies, columns[1], columns[2])
-        return cls(history if known.all() else history[known])
+        return cls(history if known.all() else history[known], catalogue)
+
+    def reindexed(self, catalogue: Catalogue) -> "Viewer":
+        """The same ratings for another catalogue, which must list their movies."""
+        movies = catalogue.indices(self.catalogue.ids[self.history.movies].tolist())
+        return Viewer(History(movies, self.history.stars, self.history.rated_at), catalogue)
 
     def folded(self, model: FoldsIn) -> Any:
         if model not in self._folded:
@@ -70,7 +76,7 @@ class Viewer:
         return None if at < 0 else float(self.history.stars[at])
 
     def without(self, movie_index: int) -> "Viewer":
-        return Viewer(self.history.without(movie_index))
+        return Viewer(self.history.without(movie_index), self.catalogue)
 
 
 @compiled

@@ -18,6 +18,7 @@ async def keep_up(service: Service) -> None:
     damaged, retry_at, last_failure = None, 0.0, None
     while True:
         await asyncio.sleep(POLL_SECONDS)
+        version = None
         try:
             if service.database.holds_deleted_rows:
                 await asyncio.to_thread(service.database.erase_deleted_rows)
@@ -25,11 +26,12 @@ async def keep_up(service: Service) -> None:
             if version != damaged or time.monotonic() >= retry_at:
                 await asyncio.to_thread(_switch, service)
             last_failure = None
-        except (MatineeError, OSError) as error:
-            if isinstance(error, ArtifactError):
+        except Exception as error:  # Whatever it is, the next model must still be followed.
+            expected = isinstance(error, MatineeError | OSError)
+            if isinstance(error, ArtifactError) or not expected:
                 damaged, retry_at = version, time.monotonic() + RETRY_DAMAGED_SECONDS
             if str(error) != last_failure:
-                log.error("Keeping the current model: %s", error)
+                log.error("Keeping the current model: %s", error, exc_info=not expected)
             last_failure = str(error)
 
 

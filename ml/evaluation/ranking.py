@@ -28,7 +28,7 @@ def measure_ranking(
     asked = [q for q in questions(training, test) if (q.stars > test.like_above).any()]
     asked = [asked[at] for at in np.random.default_rng(seed).permutation(len(asked))[:MAX_USERS]]
     available = training.catalogue.available
-    viewers = (Viewer(question.history) for question in asked)
+    viewers = (Viewer(question.history, training.catalogue) for question in asked)
     lists = [rank(classifier, next_watch, [viewer], available, LENGTH).movies for viewer in viewers]
     by_likes = np.argsort(-training.like_counts, kind="stable")
     by_likes = by_likes[available[by_likes]]

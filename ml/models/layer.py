@@ -6,6 +6,7 @@ import numpy as np
 
 from ml.arrays import Floats
 from ml.compiled import Matrix, Vector, compiled
+from ml.errors import NumericalError
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,10 +31,13 @@ def _apply(
     outputs = np.empty((2, len(signals)))
     for pair in range(len(signals)):
         for output in range(2):
-            total = intercepts[output]
+            total, unclipped = intercepts[output], 0.0
             for at in range(signals.shape[1]):
                 signal = min(max(signals[pair, at], signal_range[0, at]), signal_range[1, at])
                 total += weights[output, at] * signal
+                unclipped += signals[pair, at]
+            if not np.isfinite(total + unclipped):  # Clipping would pass it off as an answer.
+                raise NumericalError("The model gives numbers that are not finite. Train it again.")
             outputs[output, pair] = min(
                 max(total, output_range[0, output]), output_range[1, output]
             )

@@ -10,6 +10,7 @@ registers. Those loops are in single precision; the small matrices need double.
 import numpy as np
 
 from ml.compiled import Integers, Matrix, Matrix32, Real, Vector, Vector32, compiled
+from ml.errors import NumericalError
 
 LANES = 16  # Rows are padded with zeros to whole vector registers.
 
@@ -23,6 +24,8 @@ def _cholesky(matrix: Matrix) -> Matrix:
             rest = matrix[i, j]
             for k in range(j):
                 rest -= root[i, k] * root[j, k]
+            if i == j and not 0 < rest < np.inf:
+                raise NumericalError("The model's taste factors are not sound. Train it again.")
             root[i, j] = np.sqrt(rest) if i == j else rest / root[j, j]
     return root
 

@@ -6,6 +6,7 @@ from scipy.linalg import lapack
 
 from ml.arrays import Floats, Indices
 from ml.compiled import Integer, Integers, Integers32, Matrix32, Vector32, compiled
+from ml.errors import NumericalError
 from ml.parallel import in_blocks
 
 
@@ -56,8 +57,10 @@ def ridge_inverse(gram: Floats, penalty: float) -> Floats:
         return gram.copy()
     shifted = gram.copy().T  # Symmetric, so this is itself in the order that LAPACK reads.
     shifted[np.diag_indices_from(shifted)] += penalty
-    factor, _ = lapack.spotrf(shifted, overwrite_a=True)
-    upper, _ = lapack.spotri(factor, overwrite_c=True)
+    factor, failed = lapack.spotrf(shifted, overwrite_a=True)
+    upper, singular = lapack.spotri(factor, overwrite_c=True)
+    if failed or singular or not np.isfinite(upper.diagonal()).all():  # LAPACK lets NaN through.
+        raise NumericalError("Training failed: a table of movies is not positive definite.")
     inverse = upper.T + upper
     np.fill_diagonal(inverse, upper.diagonal())
     return np.ascontiguousarray(inverse)

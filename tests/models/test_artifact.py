@@ -1,9 +1,13 @@
 import json
 import re
+import threading
+from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import ml
+from ml import artifact
 from ml.errors import ArtifactError
 from tests.helpers import MATRIX, STAR_WARS
 
@@ -41,6 +45,54 @@ def test_a_newer_format_is_refused(saved):
     (saved / "manifest.json").write_text(json.dumps({"format": 99}))
     with pytest.raises(ArtifactError, match="newer release"):
         ml.load_model(saved)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda model: model.pop("settings"),
+        lambda model: model.update(unheard_of=1),
+        lambda model: model.update(classifiers=[]),
+        lambda model: model["next_watch"].pop("slots"),
+        lambda model: model["next_watch"].update(unheard_of=1),
+        lambda model: model["next_watch"].update(like_above="three"),
+        lambda model: model["next_watch"].update({"$part": "UnheardOf"}),
+        lambda model: model["rating_counts"].update({"$array": "absent.npy"}),
+        lambda model: model["catalogue"]["$movies"][0].pop("genres"),
+        lambda model: model["classifiers"]["blend"].update(source=None),
+    ],
+)
+def test_a_manifest_with_other_fields_is_named(saved, change):
+    path = saved / "manifest.json"
+    manifest = json.loads(path.read_text())
+    change(manifest["model"])
+    manifest["sha256"] = artifact._digest({key: manifest[key] for key in ("model", "files")})
+    path.write_text(json.dumps(manifest))
+    with pytest.raises(ArtifactError, match=re.escape(str(path))):
+        ml.load_model(saved)
+
+
+def test_arrays_are_opened_by_one_thread(saved, monkeypatch):
+    threads, load = set(), np.load
+
+    def watched(*arguments, **options):
+        threads.add(threading.current_thread())
+        return load(*arguments, **options)
+
+    monkeypatch.setattr(np, "load", watched)
+    ml.load_model(saved)
+    assert threads == {threading.current_thread()}
+
+
+@pytest.mark.parametrize("number", [np.nan, np.inf])
+def test_numbers_that_are_not_finite_are_never_saved(model, tmp_path, number):
+    for broken in (
+        replace(model, rating_counts=np.full(3, number)),
+        replace(model, settings={"like_above": number}),
+    ):
+        with pytest.raises(ArtifactError, match="Cannot save"):
+            broken.save(tmp_path / "model")
+    assert not list(tmp_path.iterdir())
 
 
 def test_saving_never_overwrites(model, saved):
