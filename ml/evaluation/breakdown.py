@@ -4,6 +4,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from scipy.special import stdtrit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
@@ -15,10 +16,15 @@ from ml.models.logistic import Examples
 HISTORY_LENGTHS = (0, 10, 25, 50, 100, 250, 500)
 MOVIE_RATING_COUNTS = (0, 1, 5, 25, 100, 500)
 MAX_REFIT_EXAMPLES = 40_000
+PRIOR_VARIANCE = 0.25  # The variance of one user whose ratings are ordered by the toss of a coin.
 
 
 def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float] | None:
-    """A 95% interval by DeLong's method, summed within users, whose ratings are not independent."""
+    """A 95% interval by DeLong's method, summed within users, whose ratings are not independent.
+
+    A few users can agree by chance, and then show no variance at all. So the variance is turned
+    into an effective sample size, drawn toward the number of users, for Wilson's score interval.
+    """
     middle = auc(liked, probability)
     if middle is None:
         return None
@@ -28,8 +34,14 @@ def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float
         others = np.sort(probability[~group])
         beaten = outscored(probability[group], others) / len(others)
         shares[group] = sign * (beaten - beaten.mean()) / np.count_nonzero(group)
-    margin = 1.96 * float(np.linalg.norm(np.bincount(users, shares)))
-    return [max(middle - margin, 0), min(middle + margin, 1)]
+    variance = float(np.square(np.bincount(users, shares)).sum())
+    count = min(len(np.unique(users[group])) for group in (liked, ~liked))
+    size = (middle * (1 - middle) + PRIOR_VARIANCE / count) / (variance + PRIOR_VARIANCE / count**2)
+    pull = float(stdtrit(max(count - 1, 1), 0.975)) ** 2 / size
+    centre = (middle + pull / 2) / (1 + pull)
+    margin = (pull * middle * (1 - middle) + pull**2 / 4) ** 0.5 / (1 + pull)
+    # Rounding must not put the AUC itself outside.
+    return [max(min(centre - margin, middle), 0), min(max(centre + margin, middle), 1)]
 
 
 def by_range(
