@@ -1,12 +1,13 @@
 """Like or dislike, beside the peers: python -m benchmarks.accuracy path/to/ml-1m [--quick]
 
---quick leaves out myFM, which takes minutes.
+--quick leaves out myFM, which takes minutes. --small-sites prints that table alone.
 """
 
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from benchmarks.measuring import print_table
 from benchmarks.peers import predictors
 from benchmarks.peers.predictors import Scores
 from benchmarks.splits import Split
+from ml.arrays import Floats
 from ml.evaluation.classification import figures
 
 PEERS: dict[str, Callable[[Split], Scores]] = {
@@ -101,8 +103,44 @@ def hard_cases(dataset: ml.Dataset) -> Iterator[list[Any]]:
     )
 
 
+def small_sites(dataset: ml.Dataset) -> Iterator[list[Any]]:
+    """The largest gap from the like rate, over both models and four sites of each size."""
+    rng, everyone = np.random.default_rng(0), dataset.ratings["user_id"].unique()
+    for size, most in product((30, 45, 60, 100), (None, 20)):
+        gaps = []
+        for pool in (everyone, everyone, rng.permutation(everyone), rng.permutation(everyone)):
+            users = pool[rng.integers(len(pool) - size) :][:size]
+            ratings = dataset.ratings[dataset.ratings["user_id"].isin(users)]
+            ratings = ratings.sample(frac=1, random_state=rng)
+            if most:
+                ratings = ratings.groupby("user_id", observed=True).head(most)
+            model = ml.train(replace(dataset, ratings=ratings), seed=int(rng.integers(1000)))
+            gaps += [_gaps_from_like_rate(model, name, ratings) for name in model.classifiers]
+        yield [size, most or "all", *np.abs(gaps).max(axis=0).tolist()]
+
+
+def _gaps_from_like_rate(model: ml.Model, name: str, ratings: pd.DataFrame) -> Floats:
+    counts, classifier = ratings["movie_id"].value_counts(), model.classifier(name)
+    movies = model.catalogue.indices(counts.index)
+    histories = [
+        rows[["movie_id", "rating"]].to_numpy().tolist()
+        for _, rows in ratings.groupby("user_id", observed=True)
+    ]
+
+    def said(history: list[Any]) -> Any:
+        return classifier.score(model.viewer(history).folded(classifier.source), movies)[0]
+
+    by_length = [np.mean([said(h[:length]) for h in histories], axis=0) for length in (0, 1, 3, 5)]
+    means = [by_length[0].mean(), *np.average(by_length, axis=1, weights=counts)]
+    return np.array(means) - float((ratings["rating"] > 3).mean())
+
+
 def main(path: str, *flags: str) -> None:
     dataset = ml.read_dataset(path)
+    if "--small-sites" in flags:
+        header = ["users", "ratings each", "0 rated, movies alike", "0 rated", "1", "3", "5"]
+        print_table(header, small_sites(dataset))
+        return
     side_by_side(
         dataset, {n: p for n, p in PEERS.items() if not ("--quick" in flags and "myFM" in n)}
     )

@@ -1,5 +1,6 @@
 """Fit the classifiers: signals on some ratings, then final layers on the others."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,9 +10,11 @@ import numpy as np
 from ml.evaluation.practice import practice
 from ml.evaluation.splits import Question
 from ml.matrix import RatingMatrix
+from ml.models.anchor import anchored
 from ml.models.base import Classifier, SignalSource
 from ml.models.blend import Blend
 from ml.models.factor_training import fit_factors
+from ml.models.layer import Layer
 from ml.models.logistic import Examples, fit_layer
 from ml.models.naive_bayes import NaiveBayes, Settings
 from ml.models.neighbours import Neighbours
@@ -22,6 +25,7 @@ from ml.parallel import in_blocks
 @dataclass(frozen=True)
 class Fit:
     classifiers: dict[str, Classifier]
+    layers: dict[str, Layer]  # As trained, before `anchored`.
     losses: dict[str, list[dict[str, float]]]
     blend_examples: Examples  # What the blend's layer learned from.
     settings: Settings
@@ -29,11 +33,11 @@ class Fit:
     posterior: Posterior
 
     def refit(self, ratings: RatingMatrix) -> "Fit":
-        """Let the signals learn from more ratings. The layers stay as they are."""
+        """Let the signals learn from more ratings. The layers are not trained again."""
         sources, posterior = _fit_sources(ratings, self.settings, self.seed, self.posterior)
         classifiers = {
-            name: replace(classifier, source=sources[name])
-            for name, classifier in self.classifiers.items()
+            name: anchored(Classifier(sources[name], layer), ratings)
+            for name, layer in self.layers.items()
         }
         return replace(self, classifiers=classifiers, posterior=posterior)
 
@@ -44,15 +48,25 @@ def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit
 
 def _fit_layers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
     """A layer that learned on ratings its signals had seen would trust them far too much."""
-    known, for_training, for_validation = practice(ratings, np.random.default_rng(seed))
-    sources, posterior = _fit_sources(known, settings, seed)
+    training: dict[str, list[Examples]] = defaultdict(list)
+    validation: dict[str, list[Examples]] = defaultdict(list)
+    for known, for_training, for_validation in practice(ratings, np.random.default_rng(seed)):
+        # Never from the last round's posterior, which has seen this round's answers.
+        sources, posterior = _fit_sources(known, settings, seed)
+        for name, source in sources.items():
+            training[name].append(examples(source, for_training, ratings.like_above))
+            validation[name].append(examples(source, for_validation, ratings.like_above))
     classifiers, losses, learned_from = {}, {}, {}
     for name, source in sources.items():
-        learned_from[name] = examples(source, for_training, ratings.like_above)
-        validation = examples(source, for_validation, ratings.like_above)
-        layer, losses[name] = fit_layer(learned_from[name], validation, seed)
+        learned_from[name] = _joined(training.pop(name))
+        layer, losses[name] = fit_layer(learned_from[name], _joined(validation[name]), seed)
         classifiers[name] = Classifier(source, layer)
-    return Fit(classifiers, losses, learned_from["blend"], settings, seed, posterior)
+    layers = {name: classifier.layer for name, classifier in classifiers.items()}
+    return Fit(classifiers, layers, losses, learned_from["blend"], settings, seed, posterior)
+
+
+def _joined(parts: Sequence[Examples]) -> Examples:
+    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:

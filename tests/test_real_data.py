@@ -1,5 +1,8 @@
 """The figures that the docs promise, on the published MovieLens editions."""
 
+from dataclasses import replace
+
+import numpy as np
 import pytest
 
 import ml
@@ -20,6 +23,23 @@ def test_each_edition_is_recognised_and_read_whole(movielens, name, counts):
     assert (dataset.name, dataset.reference) == (name, True)
     assert (len(dataset.ratings), len(dataset.users), len(dataset.movies)) == counts
     assert any("Misérables" in movie.title for movie in dataset.movies)
+
+
+def site_of(movielens, users):
+    dataset = ml.read_dataset(movielens / "ml-100k")
+    ratings = dataset.ratings
+    return replace(dataset, ratings=ratings[ratings["user_id"].astype(int).isin(users)])
+
+
+@pytest.mark.parametrize(("first", "last"), [(1, 60), (301, 330), (501, 600)])
+def test_a_small_site_tells_a_stranger_about_its_like_rate(movielens, first, last):
+    site = site_of(movielens, range(first, last + 1))
+    model, counts = ml.train(site), site.ratings["movie_id"].value_counts()
+    like_rate = (site.ratings["rating"] > 3).mean()
+    for name in model.classifiers:
+        said = [model.predict({}, movie_id, name).probability for movie_id in counts.index]
+        assert np.mean(said) == pytest.approx(like_rate, abs=0.08)
+        assert np.average(said, weights=counts) == pytest.approx(like_rate, abs=0.08)
 
 
 def test_naive_bayes_meets_its_targets(ml_1m_model):
