@@ -35,11 +35,16 @@ def site_of(movielens, users):
 def test_a_small_site_tells_a_stranger_about_its_like_rate(movielens, first, last):
     site = site_of(movielens, range(first, last + 1))
     model, counts = ml.train(site), site.ratings["movie_id"].value_counts()
-    like_rate = (site.ratings["rating"] > 3).mean()
+    liked = site.ratings["rating"] > 3
+    # Obscure movies are liked less, so the truth is lower when every movie counts alike.
+    like_rate, of_average_movie = (
+        liked.mean(),
+        liked.groupby(site.ratings["movie_id"]).mean().mean(),
+    )
     for name in model.classifiers:
         said = [model.predict({}, movie_id, name).probability for movie_id in counts.index]
-        assert np.mean(said) == pytest.approx(like_rate, abs=0.08)
-        assert np.average(said, weights=counts) == pytest.approx(like_rate, abs=0.08)
+        assert of_average_movie - 0.04 < np.mean(said) < like_rate + 0.04
+        assert np.average(said, weights=counts) == pytest.approx(like_rate, abs=0.04)
 
 
 def test_naive_bayes_meets_its_targets(ml_1m_model):
