@@ -16,7 +16,7 @@ from ml.matrix import RatingMatrix
 from ml.model import DEFAULT_CLASSIFIER, Model
 from ml.viewer import Viewer
 
-MIN_USERS, MIN_RATINGS, MAX_USERS = 5, 50, 1000
+MIN_USERS, MIN_RATINGS, MAX_RANKED = 5, 50, 1000
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.
 AUC_TOLERANCE, NDCG_TOLERANCE_SHARE = 0.01, 0.2
 NEAR_CHANCE = 0.55
@@ -81,16 +81,16 @@ def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Diff
         return
     for name, figure in _measure(trial.model, trial, _questions(trial, is_old)).items():
         if recorded := _recorded(active)[name]:
-            # The recorded figure has no parts to pair with, so both errors count.
-            margin = max(_tolerance(name, recorded), 2**0.5 * _sampling_margin(figure.shares))
+            # On the same users the two errors mostly cancel. On two samples of them, they add up.
+            is_sample = name == "NDCG" and active.report["ranking"]["users"] > MAX_RANKED
+            chance = (2**0.5 if is_sample else 0.5) * _sampling_margin(figure.shares)
+            margin = max(_tolerance(name, recorded), chance)
             yield Difference(name, figure.value, recorded, count, margin)
 
 
 def _questions(trial: Trial, rows: Mask) -> list[Question]:
     asked = questions(trial.training, trial.test[rows])
-    if len(asked) < MIN_USERS or rows.sum() < MIN_RATINGS:
-        return []
-    return asked[:: len(asked) // MAX_USERS + 1]
+    return asked if len(asked) >= MIN_USERS and rows.sum() >= MIN_RATINGS else []
 
 
 def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Figure]:
@@ -98,14 +98,14 @@ def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Fig
     catalogue, classifier = trial.test.catalogue, model.classifier(DEFAULT_CLASSIFIER)
     index_of = model.catalogue.indices(catalogue.ids.tolist())
     probabilities, verdicts, gains = [np.empty(0)], [np.empty(0, bool)], []
-    for history, movies, stars in asked:
+    for at, (history, movies, stars) in enumerate(asked):
         columns = np.array([catalogue.ids[history.movies], history.stars, history.rated_at])
         viewer, liked = Viewer.of_checked(columns, model.catalogue), stars > trial.test.like_above
         probabilities.append(
             classifier.score(viewer.folded(classifier.source), index_of[movies])[0]
         )
         verdicts.append(liked)
-        if liked.any():
+        if liked.any() and at % (len(asked) // MAX_RANKED + 1) == 0:
             picks = [pick.movie.movie_id for pick in model.recommend(viewer, limit=LENGTH)]
             gains.append(ndcg(np.isin(picks, catalogue.ids[movies[liked]]), liked.sum()))
 

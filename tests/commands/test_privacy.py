@@ -59,11 +59,12 @@ def test_before_and_after_training(matinee, home, use_database):
 
     add_private_users(settings)
     assert everything_seen(settings) == before
-    for _ in range(4):  # Enough to prune the first model, were it not in use.
-        matinee("train", home=home)
+    for day in range(1, 5):  # Enough to prune the first model, were it not in use.
+        (home / "models" / f"2999010{day}-000000-abcd").mkdir()
+    matinee("train", home=home)
     assert everything_seen(settings) == before
     with_key = everything_seen(settings, **key)
-    assert [mine == theirs for mine, theirs in zip(with_key, before, strict=True)].count(True) == 1
+    assert all(with_key[at] != before[at] for at in (0, 2, 3, -1))
 
 
 def test_an_owner_who_opens_the_home_opens_its_model_but_no_live_count(matinee, home):
