@@ -22,6 +22,7 @@ bench: .venv/installed-bench .venv-mlserver/installed
 	$(BIN)/python -m benchmarks.accuracy $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.ranking $(BENCH_DATA)
 	MLSERVER=.venv-mlserver/bin/mlserver $(BIN)/python -m benchmarks.speed $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.dearest $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.scale $(BENCH_DATA)
 
 # Pin the newest versions that pyproject.toml allows. Needs uv.

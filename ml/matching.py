@@ -50,10 +50,13 @@ class _Proof(IntEnum):
     SERIES_NAME = 4  # "Star Wars". Sequels share it, so the year must be exact.
 
 
+_Named = list[tuple[_Proof, Movie]]
+
+
 class Matcher:
     def __init__(self, catalogue: Catalogue) -> None:
         self._by_imdb_id = {movie.imdb_id: movie for movie in catalogue.movies if movie.imdb_id}
-        self._by_name: dict[str, list[tuple[_Proof, Movie]]] = defaultdict(list)
+        self._by_name: dict[str, _Named] = defaultdict(list)
         self._by_year: dict[int, dict[Movie, str]] = defaultdict(dict)
         for movie in catalogue.movies:
             for proof, name in _names(movie):
@@ -74,7 +77,8 @@ class Matcher:
                     Unmatched(entry, "not_rated" if entry.is_film else "not_a_film", [])
                 )
                 continue
-            strength, movies = self._best(entry)
+            named = self._named(entry)
+            strength, movies = self._best(entry, named)
             if len(movies) == 1:
                 claims[movies[0]].append((strength, entry))
             elif movies:
@@ -82,7 +86,7 @@ class Matcher:
             elif entry.year and self.last_year and entry.year > self.last_year:
                 unmatched.append(Unmatched(entry, "newer_than_catalogue", []))
             else:
-                unmatched.append(Unmatched(entry, "not_found", self._suggestions(entry)))
+                unmatched.append(Unmatched(entry, "not_found", self._suggestions(entry, named)))
 
         ratings = []
         for movie, claimed in claims.items():
@@ -100,12 +104,12 @@ class Matcher:
                 ratings.append(Rating(movie.movie_id, latest.rating, latest.rated_at))
         return Matches(ratings, unmatched)
 
-    def _best(self, entry: Entry) -> tuple[tuple[int, int], list[Movie]]:
+    def _best(self, entry: Entry, named: _Named) -> tuple[tuple[int, int], list[Movie]]:
         """Return the movies with the strongest proof, and that as (proof, years apart)."""
         if entry.imdb_id in self._by_imdb_id:
             return (_Proof.IMDB_ID, 0), [self._by_imdb_id[entry.imdb_id]]
         found: dict[tuple[int, int], dict[Movie, None]] = defaultdict(dict)
-        for proof, movie in self._named(entry):
+        for proof, movie in named:
             if entry.year and movie.year and not (entry.imdb_id and movie.imdb_id):
                 apart = abs(entry.year - movie.year)  # Sites differ on festival and release years.
                 if apart <= (proof != _Proof.SERIES_NAME):
@@ -113,13 +117,14 @@ class Matcher:
         strongest = min(found, default=(0, 0))
         return strongest, list(found[strongest])
 
-    def _named(self, entry: Entry) -> list[tuple[_Proof, Movie]]:
-        keys = {_key(name) for title in entry.titles for name in (title, names_of(title)[0])}
+    def _named(self, entry: Entry) -> _Named:
+        names = {name for title in entry.titles for name in (title, names_of(title)[0])}
+        keys = set(map(_key, names))
         return [named for key in sorted(keys) for named in self._by_name.get(key, ())]
 
-    def _suggestions(self, entry: Entry) -> list[Movie]:
+    def _suggestions(self, entry: Entry, named: _Named) -> list[Movie]:
         """The same name in any year, then a similar name in about the same year."""
-        found = [movie for _, movie in sorted(self._named(entry), key=lambda named: named[0])]
+        found = [movie for _, movie in sorted(named, key=lambda pair: pair[0])]
         name = simplify(entry.titles[0])
         for year in (entry.year, entry.year - 1, entry.year + 1) if entry.year else ():
             similar = process.extract(

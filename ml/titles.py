@@ -4,8 +4,10 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_YEAR = re.compile(r"\s*\((\d{4})(?:[-\u2013]\d{0,4})?\)+\s*$")
-_LAST_BRACKET = re.compile(r"\s+\(((?:[^()]|\([^()]*\))+)\)$")
+MAX_LETTERS = 500  # Normalising can make eighteen letters of one.
+# A match starts only where a run of spaces does, or a long run would take quadratic time.
+_YEAR = re.compile(r"(?<!\s)\s*\((\d{4})(?:[-\u2013]\d{0,4})?\)+\s*$")
+_LAST_BRACKET = re.compile(r"(?<!\s)\s+\(((?:[^()]|\([^()]*\))+)\)$")
 _ARTICLES = "The|An|A|Les|Le|La|L'|Il|I|Lo|Gli|El|Los|Las|Der|Die|Das|Det|Den|De|Une|Un|O|Os"
 _MOVED_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:.*)?$", re.IGNORECASE)
 _LEADING_ARTICLE = re.compile(r"^(the|an|a|les|le|la|l|il|el|los|las|der|das) (?=.)")
@@ -42,7 +44,7 @@ def _article_first(name: str) -> str:
 
 def simplify(name: str) -> str:
     """Drop case, accents, punctuation and a leading article, so that spellings compare equal."""
-    letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))
+    letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))[:MAX_LETTERS]
     letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
     letters = re.sub(r"(?<=\w\w)['\u2019]|(?<=\b\w)\.(?=\w\b)", "", letters)  # "Bug's", "E.T."
     return _LEADING_ARTICLE.sub("", " ".join(re.findall(r"[^\W_]+", letters)))

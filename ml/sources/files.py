@@ -13,6 +13,7 @@ from ml.errors import DataError, TooLargeError
 from ml.sources.editions import edition_with
 
 MAX_FILE_BYTES = 2 * 1024**3  # ml-32m's ratings take 0.9 GB.
+MAX_ZIP_MEMBERS = 10_000
 FOLDER_DEPTH = 3
 # Says that `matinee export` wrote the files beside it, so that nothing about them is guessed.
 EXPORT_MARK = "matinee-export.json"
@@ -107,6 +108,9 @@ def read_file(path: Path) -> File:
 
 
 def list_zip(archive: File, max_bytes: int) -> Listing:
+    # zipfile lists every member as it opens, whatever number the zip states. Each has this mark.
+    if archive.content.count(b"PK\x01\x02") > MAX_ZIP_MEMBERS:
+        raise TooLargeError(f"{archive.name} holds more than {MAX_ZIP_MEMBERS:,} files, the limit.")
     try:
         opened = zipfile.ZipFile(io.BytesIO(archive.content))
     except (zipfile.BadZipFile, NotImplementedError, ValueError) as error:

@@ -44,7 +44,7 @@ class Layout:
 def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
-            header = [cell.strip() for cell in _split(line, separator)]
+            header = [cell.strip() for cell in split(line, separator)]
             positions = _match_headings(header, columns)
             if all(column in positions for column in columns.required):
                 _refuse_repeated_headings(name, header, positions)
@@ -53,7 +53,7 @@ def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
     first = next(line for line in lines if line.strip())
     for separator in SEPARATORS if columns.order else ():
         unquoted = separator in MOVIELENS_SEPARATORS
-        cells = first.split(separator) if unquoted else _split(first, separator)
+        cells = first.split(separator) if unquoted else split(first, separator)
         if len(cells) >= len(columns.required) and _is_integer(cells[_id_at(columns)]):
             order = columns.order[: len(cells)]
             return Layout(separator, len(cells), {column: at for at, column in enumerate(order)})
@@ -77,7 +77,7 @@ def _is_integer(cell: str) -> bool:
     return re.fullmatch(r"\s*-?\d+(\.0*)?\s*", cell) is not None
 
 
-def _split(line: str, separator: str) -> list[str]:
+def split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 

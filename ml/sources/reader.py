@@ -14,6 +14,8 @@ from ml.sources.ratings import RATINGS, read_ratings
 from ml.sources.table import Table
 from ml.sources.users import U_USER, USERS, read_users
 
+MAX_EXAMPLE_LENGTH = 200
+
 
 def read_dataset(
     path: str | os.PathLike[str],
@@ -24,8 +26,8 @@ def read_dataset(
 ) -> Dataset:
     """Read a MovieLens folder or zip, or any table of user, movie, rating and optional time.
 
-    `movies` names a catalogue, `scale` is 5 or 10, and `encoding` names a code page other than
-    UTF-8, UTF-16 and Windows-1252. Raises DataError, naming the file and line, on bad input.
+    `movies` names a catalogue, `scale` is 5 or 10, and `encoding` names a code page that is not
+    detected. Raises DataError, naming the file and line, on bad input.
     """
     source = open_source(Path(path), Path(movies) if movies else None)
     return parse_source(source, scale, encoding)
@@ -66,7 +68,7 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
         "Ratings halved from a scale of 10": len(ratings) if scale == 10 else 0,
         "Ratings with no time": int(ratings["rated_at"].isna().sum()),
     }
-    files = ", ".join(f"{Path(table.name).name} ({table.encoding})" for table in tables.values())
+    files = ", ".join(map(_as_read, tables.values()))
     notes = [f"Read {files}", *(f"{what}: {count:,}" for what, count in counts.items() if count)]
     return Dataset(
         source.name,
@@ -78,6 +80,12 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
         synthetic=bool(mark and mark.synthetic),
         notes=tuple(notes),
     )
+
+
+def _as_read(table: Table) -> str:
+    cell = table.cell_beyond_ascii()
+    example = f", as in {cell[:MAX_EXAMPLE_LENGTH]!r}" if cell else ""
+    return f"{Path(table.name).name} ({table.encoding}{example})"
 
 
 def _columns(role: str, file_name: str) -> Columns:

@@ -3,12 +3,12 @@
 import csv
 import io
 import math
-import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import NoReturn
 
-import charset_normalizer
+import chardet
 import numpy as np
 import pandas as pd
 
@@ -16,11 +16,14 @@ from ml.arrays import Floats, Indices, Mask
 from ml.errors import DataError, TooLargeError
 from ml.records import MAX_MOVIE_ID
 from ml.sources.files import File
-from ml.sources.layout import DOUBLE_COLON, HEADER_SEARCH_LINES, Columns, find_layout
+from ml.sources.layout import DOUBLE_COLON, HEADER_SEARCH_LINES, Columns, find_layout, split
 
 MAX_ROWS = 50_000_000
 MAX_LINE_BYTES = 65_536
 MAX_COLUMNS = 200
+MAX_PADDED_CELLS = 5_000_000
+# With more code pages to choose from, Western files are misread. The others must be named.
+DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
 
 
 class Table:
@@ -37,7 +40,8 @@ class Table:
         self.name = file.name
         self.exact = exact  # Matinee wrote it, so there is nothing to tidy.
         self._bytes, self.encoding = _as_utf8(file, encoding)
-        self._check_limits(max_rows)
+        line_count = self._bytes.count(b"\n")
+        self._check_limits(line_count, max_rows)
         head = self._bytes[: HEADER_SEARCH_LINES * MAX_LINE_BYTES].lstrip(b"\n")
         if b"::" in head.partition(b"\n")[0]:
             self._bytes = self._bytes.replace(b"::", DOUBLE_COLON.encode())
@@ -46,8 +50,7 @@ class Table:
         if not any(line.strip() for line in lines):
             raise DataError(f"{self.name} is empty.")
         self.layout = find_layout(self.name, lines, columns)
-        if self.layout.width > MAX_COLUMNS:
-            raise TooLargeError(f"{self.name} has more than {MAX_COLUMNS} columns, the limit.")
+        self._check_cells(line_count, max_rows)
         self._frame = self._parse(columns)
         self._drop_empty_rows()
         self._check_row_widths()
@@ -62,6 +65,14 @@ class Table:
     def ends_mid_line(self) -> bool:
         """Whether the last line has no line end: harmless, unless the file was cut off there."""
         return not self._bytes.endswith(b"\n")
+
+    def cell_beyond_ascii(self) -> str | None:
+        """Return the first such cell, by which a person can tell that the encoding is right."""
+        if self._bytes.isascii():
+            return None
+        line = next(line for line in io.BytesIO(self._bytes) if not line.isascii())
+        cells = split(line.decode().rstrip("\n"), self.layout.separator)
+        return next(cell for cell in cells if not cell.isascii())
 
     def heading(self, column: str) -> str:
         """The column's name as the file has it."""
@@ -122,8 +133,8 @@ class Table:
         shown = f" {value!r}" if value else ""
         raise DataError(f"{self.name}, line {line}: {self.heading(column)}{shown} {problem}.")
 
-    def _check_limits(self, max_rows: int) -> None:
-        if self._bytes.count(b"\n") > max_rows:
+    def _check_limits(self, line_count: int, max_rows: int) -> None:
+        if line_count > max_rows:
             raise TooLargeError(f"{self.name} has more than {max_rows:,} lines, the limit.")
         start = 0
         while len(self._bytes) - start > MAX_LINE_BYTES:
@@ -139,6 +150,17 @@ class Table:
                 f"{self.name}, line {self._line_at(null)}: binary data where text should be."
             )
 
+    def _check_cells(self, line_count: int, max_rows: int) -> None:
+        """pandas pads every row to the widest, so a small file could fill any memory."""
+        separators = self._bytes.count(self.layout.separator.encode())
+        if self.layout.width > MAX_COLUMNS or separators > MAX_COLUMNS * max_rows:
+            raise TooLargeError(f"{self.name} has more than {MAX_COLUMNS} columns, the limit.")
+        if line_count * self.layout.width - separators - line_count > MAX_PADDED_CELLS:
+            raise TooLargeError(
+                f"The lines of {self.name} lack more than {MAX_PADDED_CELLS:,} cells, the limit. "
+                "Remove the empty lines."
+            )
+
     def _line_at(self, offset: int) -> int:
         return self._bytes.count(b"\n", 0, offset) + 1
 
@@ -150,6 +172,9 @@ class Table:
 
     def _parse(self, columns: Columns) -> pd.DataFrame:
         layout = self.layout
+        # pandas would make an index of the first row's surplus cells, and pad every row to match.
+        if any(len(row) > layout.width + 1 for _, row in islice(self._records(strict=False), 1)):
+            return self._parse_slowly()
         try:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 frame = pd.read_csv(
@@ -204,18 +229,22 @@ class Table:
                 )
             yield line, cells
 
-    def _records(self) -> Iterator[tuple[int, list[str]]]:
+    def _records(self, *, strict: bool = True) -> Iterator[tuple[int, list[str]]]:
         """Yield each row's cells and the line where it starts; a quoted cell can span lines."""
         reader = csv.reader(
             io.TextIOWrapper(self._body(), encoding="utf-8"),
             delimiter=self.layout.separator,
             quoting=csv.QUOTE_MINIMAL if self.layout.quoted else csv.QUOTE_NONE,
             skipinitialspace=True,
-            strict=True,
+            strict=strict,
         )
         line = self.layout.lines_above + 1
         try:
             for cells in reader:
+                if len(cells) > MAX_COLUMNS:
+                    raise TooLargeError(
+                        f"{self.name}, line {line}: more than {MAX_COLUMNS} columns, the limit."
+                    )
                 yield line, cells
                 line = self.layout.lines_above + reader.line_num + 1
         except csv.Error as error:
@@ -224,25 +253,28 @@ class Table:
 
 def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8 with plain line ends, and the name of the encoding it came in."""
-    if encoding:
-        try:
-            text = file.content.decode(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise DataError(f"Cannot read {file.name} as {encoding}: {error}.") from error
-    else:
-        # The library favours plausible UTF-8 over other readings only once it has tried ASCII.
-        match = charset_normalizer.from_bytes(
-            file.content, cp_isolation=["ascii", "utf_8", "utf_16", "cp1252"]
-        ).best()
-        if match is None:
-            raise DataError(
-                f"{file.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV, "
-                "or name its code page with --encoding."
-            )
-        text, encoding = str(match), match.encoding
-    if "\r" in text:
-        text = re.sub(r"\r+\n|\r", "\n", text)
-    return text.removeprefix("\ufeff").encode(), encoding
+    raw = file.content
+    encoding = (
+        encoding
+        or chardet.detect(
+            raw,
+            include_encodings=DETECTED_ENCODINGS,
+            max_bytes=len(raw) + 1,
+            no_match_encoding=None,
+        )["encoding"]
+    )
+    if encoding is None:
+        raise DataError(
+            f"{file.name} is not text in UTF-8, UTF-16, Windows-1252 or GB18030. Save it as CSV, "
+            "or name its code page with --encoding."
+        )
+    try:
+        text = raw.decode(encoding).removeprefix("\ufeff").encode()
+    except (LookupError, UnicodeError) as error:
+        raise DataError(f"Cannot read {file.name} as {encoding}: {error}.") from error
+    if b"\r" in text:
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return text, encoding
 
 
 def _stripped(cells: pd.Series) -> pd.Series:

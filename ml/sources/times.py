@@ -9,6 +9,7 @@ from ml.arrays import Floats
 from ml.records import COMPACT_DATES, LATEST_TIME
 from ml.sources.table import Table
 
+MAX_DATE_LENGTH = 100  # The parser of written dates takes quadratic time.
 _NUMBER = r"-?\d+([.,]\d*)?([eE]\+?\d+)?"
 _DAY_AND_MONTH = r"^(\d{1,2})[/.-] ?(\d{1,2})[/.-] ?\d{2,4}\b"
 _AS_ISO = "Write the column as ISO dates, like 2024-01-31"
@@ -65,6 +66,7 @@ def _from_dates(table: Table, column: str) -> Floats:
     seconds = _seconds(dates)
     # Without a year, the parser would fill in today's.
     others = text[dates.isna() & text.str.contains(r"\d{4}|\d[/.-]\w+[/.-]\d\d")]
+    others = others[others.str.len() <= MAX_DATE_LENGTH]
     if len(others):
         parts = others.str.extract(_DAY_AND_MONTH).astype(float)
         day_first, month_first = (parts[0] > 12).any(), (parts[1] > 12).any()
