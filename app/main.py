@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import logging
+import sys
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -34,6 +35,8 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
         # Or the many objects of each batch would set the collector walking the caches.
         gc.set_threshold(50_000)
+        # A request takes the interpreter lock many times, and would wait 5 ms at each for a lane.
+        sys.setswitchinterval(0.0005)
         upkeep = asyncio.create_task(keep_up(runtime.service))
         with one_blas_thread():
             yield {"runtime": runtime}

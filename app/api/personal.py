@@ -3,12 +3,13 @@
 from datetime import datetime
 from typing import Any
 
+from fastapi import Response
 from pydantic import BaseModel, Field
 
 from app.api.fields import UserIdInPath
 from app.api.movies import MovieOut
 from app.api.ratings import as_time
-from app.api.responses import READS, WRITES, extended
+from app.api.responses import READS, WRITES, extended, json_response
 from app.api.routing import Call, guarded_router
 from app.serving import personal
 from app.serving.movies import describe
@@ -64,14 +65,20 @@ class ImportOut(Leftovers):
 
 
 @router.post("/ratings/match", response_model=MatchOut, **extended(READS, openapi_extra=_UPLOAD))
-async def match_export(call: Call) -> dict[str, Any]:
+async def match_export(call: Call) -> Response:
     """Matches an export to the catalogue, and stores nothing."""
-    state, matches = await _match(call)
-    movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
-    return _leftovers(state, matches) | {
-        "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
-        "movies": await call.run.compute(lambda: describe(call.service, movies)),
-    }
+    state, file = await _upload(call)
+
+    def answer() -> Response:
+        matches = personal.match_export(state, file)
+        movies = [state.catalogue.movie(rating.movie_id) for rating in matches.ratings]
+        matched = {
+            "ratings": [r._asdict() | {"rated_at": as_time(r.rated_at)} for r in matches.ratings],
+            "movies": describe(call.service, movies),
+        }
+        return json_response(_leftovers(state, matches) | matched)
+
+    return await call.lane.run(answer)
 
 
 @router.post(
@@ -79,19 +86,21 @@ async def match_export(call: Call) -> dict[str, Any]:
     response_model=ImportOut,
     **extended(WRITES, openapi_extra=_UPLOAD),
 )
-async def import_export(user_id: UserIdInPath, call: Call) -> dict[str, Any]:
+async def import_export(user_id: UserIdInPath, call: Call) -> Response:
     """Stores the rows that match, creating the user if new, and lists the rest."""
-    state, matches = await _match(call)
+    state, file = await _upload(call)
+    matches = await call.lane.run(lambda: personal.match_export(state, file))
     stored = await call.run.write(lambda db: personal.store(db, user_id, matches.ratings))
-    return _leftovers(state, matches) | {"imported": stored, "kept": len(matches.ratings) - stored}
+    counts = {"imported": stored, "kept": len(matches.ratings) - stored}
+    return await call.run.compute(lambda: json_response(_leftovers(state, matches) | counts))
 
 
-async def _match(call: Call) -> tuple[State, Matches]:
+async def _upload(call: Call) -> tuple[State, File]:
     if call.headers.get("content-type", "").startswith("multipart/"):
         raise DataError("Send the file itself as the body, not a form: curl --data-binary @FILE")
     file = File("The upload", await call.body())
     state = await call.run.read(call.service.state)
-    return state, await call.run.crunch(lambda: personal.match_export(state, file))
+    return state, file
 
 
 def _leftovers(state: State, matches: Matches) -> dict[str, Any]:

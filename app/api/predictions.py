@@ -16,6 +16,9 @@ from ml.model import Basis
 
 router = guarded_router("predictions")
 
+SMALL_BATCH = 50  # Each pair can cost a fold-in.
+QUICK_HISTORY = 5000  # Anything longer is answered off the event loop.
+
 
 class PredictIn(ViewerIn):
     model_config = ConfigDict(
@@ -96,6 +99,8 @@ async def predict(body: PredictIn, call: Call) -> Response:
             state.model, viewer, body.user_id, body.movie_id, name, body.threshold, body.explain
         )
 
+    if len(body.ratings or ()) > QUICK_HISTORY:
+        return json_response(await call.lane.run(answer))
     return json_response(await call.run.compute(answer) if body.explain else answer())
 
 
@@ -109,4 +114,4 @@ async def predict_batch(body: BatchIn, call: Call) -> Response:
         answers = predict_pairs(call.service, call.access, pairs, name, body.threshold)
         return json_response({"predictions": answers})
 
-    return await call.run.crunch(answer)
+    return await (call.run.compute if len(body.pairs) <= SMALL_BATCH else call.lane.run)(answer)

@@ -32,6 +32,8 @@ router = guarded_router("recommendations")
 MAX_GROUP = 20
 MAX_EXPLAINED = 200  # Movies times members. Each takes a few milliseconds.
 QUICK_LIST, QUICK_HISTORY = 50, 500  # Anything longer is answered off the event loop.
+# Work is counted in ratings folded in. Past the limit, it can take over a tenth of a second.
+WORK_PER_VIEWER, MODEST_WORK = 500, 25_000
 
 IdsInQuery = Annotated[list[MovieIdInQuery], Field(max_length=1000)]  # A URL has little room.
 IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY, fail_fast=True)]
@@ -152,4 +154,8 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
     is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
     is_short &= len(members[0].ratings or ()) <= QUICK_HISTORY
     is_quick = is_short and not choices.explain and not choices.min_probability
-    return await (call.run.read if is_quick else call.run.compute)(answer)
+    if is_quick:
+        return await call.run.read(answer)
+    work = sum(WORK_PER_VIEWER + member.history_length(stored) for member in members)
+    work *= choices.limit if choices.explain else 1
+    return await (call.run.compute if work <= MODEST_WORK else call.lane.run)(answer)

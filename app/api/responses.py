@@ -2,12 +2,15 @@
 
 import json
 import logging
+import traceback
+from collections.abc import Sequence
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 from pydantic_core import to_json
+from starlette.exceptions import HTTPException
 
 from app.errors import ConflictError, KeyNeededError, UnavailableError
 from ml.errors import DataError, MatineeError, NotFoundError, TooLargeError
@@ -47,6 +50,7 @@ _COMMON = _UNAVAILABLE | _failures(
         400: "The body cannot be decoded.",
         401: "The API key is needed.",
         404: "The user or movie is unknown.",
+        408: "A large body took too long to arrive.",
         413: "The request is past a size limit.",
         422: "A field is wrong.",
     }
@@ -83,7 +87,24 @@ def failure(status: int, detail: Any) -> Response:
     return Response(json.dumps({"detail": detail}), status, headers, "application/json")
 
 
+def problems_of(errors: Sequence[Any]) -> list[dict[str, Any]]:
+    """The input is not echoed: it can be megabytes long."""
+    return [{key: error[key] for key in Problem.model_fields} for error in errors[:MAX_PROBLEMS]]
+
+
+def _free_the_body(error: Exception) -> None:
+    """FastAPI's frame and its error refer to each other, and the collector seldom runs."""
+    traceback.clear_frames(error.__traceback__)
+
+
 def translate_errors(app: FastAPI) -> None:
+    @app.exception_handler(HTTPException)
+    async def refused(request: Request, error: HTTPException) -> Response:
+        _free_the_body(error)
+        response = failure(error.status_code, error.detail)
+        response.headers.update(error.headers or {})
+        return response
+
     @app.exception_handler(MatineeError)
     async def expected(request: Request, error: MatineeError) -> Response:
         status = next((code for kind, code in _STATUS.items() if isinstance(error, kind)), 503)
@@ -93,11 +114,8 @@ def translate_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
-        # The input is not echoed: it can be megabytes long.
-        problems = [
-            {key: problem[key] for key in Problem.model_fields}
-            for problem in error.errors()[:MAX_PROBLEMS]
-        ]
+        _free_the_body(error)
+        problems = problems_of(error.errors())
         if isinstance(error.body, bytes):
             problems[-1]["msg"] = "Send JSON, with the header 'Content-Type: application/json'."
         return failure(422, problems)

@@ -1,21 +1,21 @@
-"""What stands between a request and its route: the access rule, and reading the body."""
+"""What stands between a request and its route: the access rule, the query and the body."""
 
-import json
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, get_type_hints
 
 from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.dependencies.utils import get_flat_params
+from fastapi.exceptions import RequestValidationError
+from fastapi.params import Query
 from fastapi.routing import APIRoute
 from pydantic import BaseModel
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
-from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY
-from app.api.runtime import Runtime
-
-MAX_FIELDS = 50
-SMALL_BODY_BYTES = 1024**2  # Larger bodies are first checked for objects that are too wide.
+from app.api import bodies
+from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY, problems_of
+from app.api.runtime import Lane, Runtime
 
 
 class Call(Request):
@@ -27,18 +27,25 @@ class Call(Request):
         self.service = self.run.service
         self.access = self.run.access(request.headers.get("authorization", ""))
 
+    @property
+    def lane(self) -> Lane:
+        return self.run.lanes[self.scope["route"].name, self.access]
+
     async def json(self) -> Any:
-        return _DECODER.decode((await self.body()).decode("utf-8-sig"))
+        """FastAPI would validate on the event loop, so a large body is handed to it validated."""
+        body = await self.body()
+        if len(body) <= bodies.SMALL_BYTES:
+            return bodies.decode(body)
 
+        def validated() -> Any:
+            bodies.check_structure(body)
+            field = self.scope["route"].body_field
+            value, errors = field.validate(bodies.decode(body), loc=("body",))
+            if errors:  # FastAPI would turn any other exception into a 400.
+                raise HTTPException(422, problems_of(errors))
+            return value
 
-def _not_too_wide(fields: dict[str, Any]) -> dict[str, Any]:
-    """Validation would build an error for each unknown field, at great cost."""
-    if len(fields) > MAX_FIELDS:
-        raise HTTPException(422, f"An object has {len(fields):,} fields; none takes that many.")
-    return fields
-
-
-_DECODER = json.JSONDecoder(object_hook=_not_too_wide)
+        return await self.lane.run(validated)
 
 
 class GuardedRoute(APIRoute):
@@ -51,6 +58,7 @@ class GuardedRoute(APIRoute):
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
         security = (self.openapi_extra or {}).get("security")
+        parameters = _query_parameters(self)
         hints = get_type_hints(self.endpoint)
         takes_body_alone = (
             hints.keys() == {"body", "call", "return"} and hints["return"] is Response
@@ -62,6 +70,8 @@ class GuardedRoute(APIRoute):
                 call.access.require_reader()
             elif security != NO_KEY:
                 call.access.require_key()
+            if call.scope["query_string"]:
+                _refuse_unknown_parameters(call, parameters)
             if takes_body_alone and (body := await _valid_body(call, hints["body"])):
                 return await self.endpoint(body, call)  # FastAPI's general binding is slow.
             return await handle(call)
@@ -69,11 +79,24 @@ class GuardedRoute(APIRoute):
         return guarded
 
 
+def _query_parameters(route: APIRoute) -> set[str]:
+    """Those that the OpenAPI page lists for the route."""
+    bound = {p.alias for p in get_flat_params(route.dependant) if isinstance(p.field_info, Query)}
+    return bound | {extra["name"] for extra in (route.openapi_extra or {}).get("parameters", ())}
+
+
+def _refuse_unknown_parameters(request: Request, known: set[str]) -> None:
+    """FastAPI ignores them, so a misspelt filter would answer with the wrong movies."""
+    if unknown := [name for name in request.query_params if name not in known]:
+        problem = {"type": "extra_forbidden", "msg": "Extra inputs are not permitted"}
+        raise RequestValidationError([problem | {"loc": ("query", name)} for name in unknown])
+
+
 async def _valid_body(call: Call, schema: type[BaseModel]) -> BaseModel | None:
     """Return None if anything is amiss, so that FastAPI goes on to say what."""
     if call.headers.get("content-type") == "application/json":
         with suppress(ValueError, ClientDisconnect):
-            if len(body := await call.body()) <= SMALL_BODY_BYTES:
+            if len(body := await call.body()) <= bodies.SMALL_BYTES:
                 return schema.model_validate(from_json(body))
     return None
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -15,6 +16,18 @@ from app.store import sources
 T = TypeVar("T")
 
 READING_THREADS = 8
+LARGE_BODIES_PER_LANE = 2  # One arrives while the other is worked on.
+
+
+class Lane:
+    """Where work that can take seconds waits its turn, out of the way of everything else."""
+
+    def __init__(self) -> None:
+        self.thread = ThreadPoolExecutor(1, "lane")
+        self.room_for_a_body = asyncio.Semaphore(LARGE_BODIES_PER_LANE)
+
+    async def run(self, work: Callable[[], T]) -> T:
+        return await asyncio.wrap_future(self.thread.submit(work))
 
 
 class Runtime:
@@ -30,11 +43,13 @@ class Runtime:
         self._reading = ThreadPoolExecutor(READING_THREADS, "read")
         # One thread each: two that compute at once mostly fight over the interpreter lock.
         self._computing = ThreadPoolExecutor(1, "compute")
-        self._crunching = ThreadPoolExecutor(1, "crunch")
         self._writing = ThreadPoolExecutor(1, "write")
+        # By route and access, so that a stranger never makes the key's holder wait.
+        self.lanes: dict[tuple[str, Access], Lane] = defaultdict(Lane)
 
     def close(self) -> None:
-        for threads in (self._reading, self._computing, self._crunching, self._writing):
+        lanes = [lane.thread for lane in self.lanes.values()]
+        for threads in (self._reading, self._computing, *lanes, self._writing):
             threads.shutdown()
         self.service.database.close()
 
@@ -65,12 +80,8 @@ class Runtime:
         return await asyncio.wrap_future(self._reading.submit(work))
 
     async def compute(self, work: Callable[[], T]) -> T:
-        """Run work that can take more than a few milliseconds."""
+        """Run work that can take more than a few milliseconds. Seconds need a Lane."""
         return await asyncio.wrap_future(self._computing.submit(work))
-
-    async def crunch(self, work: Callable[[], T]) -> T:
-        """Run work that can take seconds."""
-        return await asyncio.wrap_future(self._crunching.submit(work))
 
     async def query(self, work: Callable[[Connection], T]) -> T:
         def run() -> T:

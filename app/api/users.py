@@ -73,4 +73,4 @@ async def get_user(user_id: UserIdInPath, call: Call) -> Any:
 async def delete_user(user_id: UserIdInPath, call: Call) -> None:
     """Deletes the user's ratings too."""
     await call.run.write(lambda connection: users.remove(connection, user_id))
-    await call.run.crunch(call.service.database.erase_deleted_rows)
+    await call.lane.run(call.service.database.erase_deleted_rows)

@@ -40,6 +40,9 @@ class ViewerIn(Body):
             return Viewer.of(map(as_row, self.ratings or ()), state.catalogue)
         return stored[self.user_id]
 
+    def history_length(self, stored: Mapping[str, Viewer]) -> int:
+        return len((self.ratings or ()) if self.user_id is None else stored[self.user_id].history)
+
 
 async def look_up(call: Call, members: Sequence[ViewerIn]) -> Found:
     user_ids = [member.user_id for member in members if member.user_id is not None]
