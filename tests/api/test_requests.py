@@ -41,13 +41,12 @@ def test_brackets_in_text_are_not_counted(owner):
 @pytest.mark.parametrize("start", [b"{]", b"\xff"])
 def test_a_refused_body_is_freed_at_once(client, start):
     gc.disable()
-    tracemalloc.start()
+    tracemalloc.start(2)
     try:
         for _ in range(10):
             assert client.post("/predict", content=start + PADDING.encode(), headers=JSON).is_error
-        held = tracemalloc.take_snapshot().filter_traces(
-            [tracemalloc.Filter(True, bodies.__file__)]
-        )
+        decoded = tracemalloc.Filter(True, "*/app/api/*", all_frames=True)
+        held = tracemalloc.take_snapshot().filter_traces([decoded])
     finally:
         tracemalloc.stop()
         gc.enable()
