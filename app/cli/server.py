@@ -14,6 +14,7 @@ from uvicorn.supervisors import Multiprocess
 
 from app import importing
 from app.access import OPERATOR, api_key
+from app.api.protocol import LimitHead
 from app.cli import steps
 from app.cli.loading import load
 from app.cli.terminal import SYNTHETIC, say
@@ -47,6 +48,7 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
     config = uvicorn.Config(
         "app.main:create_app" if settings.workers > 1 else lambda: create_app(settings, service),
         factory=True,
+        http=LimitHead,
         workers=settings.workers,
         log_config=logs,
         log_level="warning",
