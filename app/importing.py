@@ -11,7 +11,7 @@ from app.errors import ConflictError
 from app.settings import Settings
 from app.store import movies, sources, users
 from app.store.database import Database
-from ml.dataset import PLACEHOLDERS, Dataset
+from ml.data.dataset import PLACEHOLDERS, Dataset
 from ml.errors import DataError
 from ml.progress import Progress
 from ml.sources.editions import EDITIONS, SAMPLE

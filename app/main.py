@@ -23,7 +23,7 @@ from app.serving.upkeep import keep_up
 from app.settings import Settings
 from app.store.database import Database
 from app.web import pages
-from ml.parallel import one_blas_thread
+from ml.numerics.parallel import one_blas_thread
 
 
 def create_app(settings: Settings | None = None, service: Service | None = None) -> FastAPI:

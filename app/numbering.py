@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ml.records import Movie
-from ml.titles import same_film
+from ml.data.records import Movie
+from ml.titles.normalising import same_film
 
 # Catalogues retitle a film now and then. More differences than this mean that ids differ too.
 # MovieLens's own editions differ in 0.4% of their films.

@@ -7,9 +7,9 @@ from app.serving.service import Service
 from app.store import datasets
 from ml.errors import ArtifactError
 from ml.evaluation.comparison import Trial, objection
-from ml.model import Model
-from ml.pipeline import train
 from ml.progress import Progress
+from ml.recommender.model import Model
+from ml.training.pipeline import train
 
 
 class Outcome(NamedTuple):

@@ -20,8 +20,8 @@ from benchmarks.measuring import print_table
 from benchmarks.peers import predictors
 from benchmarks.peers.predictors import Scores
 from benchmarks.splits import Split
-from ml.arrays import Floats
 from ml.evaluation.classification import figures
+from ml.numerics.arrays import Floats
 
 PEERS: dict[str, Callable[[Split], Scores]] = {
     "the movie's like rate": predictors.like_rate,

@@ -11,7 +11,7 @@ from app.serving.registry import Registry
 from benchmarks.load import Request, median_seconds, server
 from benchmarks.measuring import MATINEE, best_of, run
 from benchmarks.workloads import Workloads
-from ml.titles import display_title
+from ml.titles.normalising import display_title
 
 LENGTHS = (0, 5, 100, 1000, 5000)
 BY_LENGTH_HEADER = ["history length", *(f"{length:,}" for length in LENGTHS)]

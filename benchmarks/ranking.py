@@ -11,12 +11,12 @@ from scipy import sparse
 import ml
 from benchmarks import splits
 from benchmarks.measuring import print_table
-from ml.arrays import Floats, Indices
+from ml.algorithms.viewer import Viewer
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import Question
 from ml.evaluation.ranking import LENGTH, ranking_figures
-from ml.evaluation.splits import Question
-from ml.matrix import RatingMatrix
-from ml.parallel import one_blas_thread
-from ml.viewer import Viewer
+from ml.numerics.arrays import Floats, Indices
+from ml.numerics.parallel import one_blas_thread
 
 
 def most_liked(likes: sparse.csr_array) -> Floats:

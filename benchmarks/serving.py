@@ -14,7 +14,7 @@ from benchmarks.load import Rate, Request, free_port, median_seconds, rate, serv
 from benchmarks.measuring import MATINEE
 from benchmarks.peers import textbook
 from benchmarks.workloads import Workloads, prediction, top_ten
-from ml.matrix import RatingMatrix
+from ml.data.matrix import RatingMatrix
 
 HEADER = ["request", "per second", "of the empty route", "p99"]
 UVICORN = (sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}")

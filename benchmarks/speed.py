@@ -13,9 +13,9 @@ from benchmarks import features, serving, splits
 from benchmarks.load import server
 from benchmarks.measuring import MATINEE, best_of, print_table, run
 from benchmarks.peers import predictors, textbook
-from ml.matrix import RatingMatrix
-from ml.models.naive_bayes import NaiveBayes, Settings
-from ml.models.slots import MIN_RATERS
+from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.naive_bayes import NaiveBayes, Settings
+from ml.data.matrix import RatingMatrix
 from ml.sources.files import read_file
 from ml.sources.ratings import RATINGS, read_ratings
 from ml.sources.table import Table

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ml.arrays import Indices, Mask
-from ml.dataset import Dataset
+from ml.data.dataset import Dataset
+from ml.numerics.arrays import Indices, Mask
 
 
 class Split(NamedTuple):

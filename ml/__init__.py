@@ -9,14 +9,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ml.dataset import Dataset
+    from ml.data.dataset import Dataset
+    from ml.data.filters import Filters
+    from ml.data.records import Movie
     from ml.errors import MatineeError
-    from ml.filters import Filters
-    from ml.model import Model, load_model
-    from ml.pipeline import train
-    from ml.records import Movie
+    from ml.recommender.model import Model, load_model
     from ml.sources.reader import read_dataset
     from ml.sources.sample import sample_dataset
+    from ml.training.pipeline import train
 
 __all__ = [
     "Dataset",
@@ -32,15 +32,15 @@ __all__ = [
 
 # Imported on first use: serving needs neither pandas nor scikit-learn, which take seconds to load.
 _MODULE_OF = {
-    "Dataset": "dataset",
-    "Filters": "filters",
+    "Dataset": "data.dataset",
+    "Filters": "data.filters",
     "MatineeError": "errors",
-    "Model": "model",
-    "Movie": "records",
-    "load_model": "model",
+    "Model": "recommender.model",
+    "Movie": "data.records",
+    "load_model": "recommender.model",
     "read_dataset": "sources.reader",
     "sample_dataset": "sources.sample",
-    "train": "pipeline",
+    "train": "training.pipeline",
 }
 
 

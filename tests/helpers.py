@@ -15,8 +15,8 @@ import httpx2
 import pandas as pd
 import pytest
 
-from ml.dataset import Dataset
-from ml.records import Movie, User
+from ml.data.dataset import Dataset
+from ml.data.records import Movie, User
 
 MATINEE = str(Path(sys.executable).with_name("matinee"))
 

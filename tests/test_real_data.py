@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ml
-from ml.experiment import run_single_movie
+from ml.training.experiment import run_single_movie
 from tests.helpers import AMERICAN_BEAUTY
 
 

@@ -17,7 +17,7 @@ from pydantic import (
     WrapValidator,
 )
 
-from ml.records import (
+from ml.data.records import (
     COMPACT_DATES,
     HIGHEST_RATING,
     LATEST_TIME,

@@ -12,7 +12,7 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from app.settings import SHARED_METRICS_VARIABLE
-from ml.model import Model
+from ml.recommender.model import Model
 
 METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE"})
 BUCKETS = (0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.1, 0.25, 1, 5)

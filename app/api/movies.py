@@ -10,9 +10,9 @@ from app.api.responses import READS, WRITES, json_response
 from app.api.routing import Call, guarded_router
 from app.serving.movies import describe, find
 from app.store import movies
-from ml.filters import Filters
-from ml.records import Movie
-from ml.titles import year_of
+from ml.data.filters import Filters
+from ml.data.records import Movie
+from ml.titles.normalising import year_of
 
 router = guarded_router("movies")
 

@@ -15,8 +15,8 @@ from app.serving import personal
 from app.serving.movies import describe
 from app.serving.state import State
 from ml.errors import DataError
-from ml.matching import Cause, Matches
 from ml.sources.files import File
+from ml.titles.matching import Cause, Matches
 
 router = guarded_router("ratings")
 

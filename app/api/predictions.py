@@ -12,7 +12,7 @@ from app.api.routing import Call, guarded_router
 from app.api.viewers import ViewerIn, look_up
 from app.serving.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
 from app.settings import ModelName
-from ml.model import Basis
+from ml.recommender.model import Basis
 
 router = guarded_router("predictions")
 

@@ -24,8 +24,8 @@ from app.api.routing import Call, guarded_router
 from app.api.viewers import RatingIn, as_row
 from app.store import ratings, users
 from app.store.tables import Record
-from ml.records import Rating
-from ml.titles import display_title
+from ml.data.records import Rating
+from ml.titles.normalising import display_title
 
 router = guarded_router("ratings")
 

@@ -24,8 +24,8 @@ from app.api.routing import Call, guarded_router
 from app.api.viewers import ViewerIn, look_up
 from app.serving.recommendations import recommend
 from app.settings import ModelName
+from ml.data.filters import Filters
 from ml.errors import DataError
-from ml.filters import Filters
 
 router = guarded_router("recommendations")
 

@@ -10,7 +10,7 @@ from app.api.fields import Body, Limit, Offset, Page, Text, UserId, UserIdInPath
 from app.api.responses import READS, WRITES
 from app.api.routing import Call, guarded_router
 from app.store import users
-from ml.records import OCCUPATIONS, User
+from ml.data.records import OCCUPATIONS, User
 
 router = guarded_router("users")
 

@@ -10,7 +10,7 @@ from app.api.fields import EXACT, MAX_HISTORY, Body, MovieId, Stars, Time, UserI
 from app.api.routing import Call
 from app.serving.service import Found
 from app.serving.state import State
-from ml.viewer import Viewer
+from ml.algorithms.viewer import Viewer
 
 
 # Rows that come by the thousand are dicts, which validate several times faster than models.

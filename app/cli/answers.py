@@ -79,7 +79,7 @@ def recommend(
     from app.cli import steps
     from app.cli.spreadsheet import write_csv
     from app.serving import recommendations
-    from ml.filters import Filters
+    from ml.data.filters import Filters
 
     service = steps.open_trained_home(home, model=model)
     filters = Filters(genre or (), year_from, year_to)

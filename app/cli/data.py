@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from app.cli.options import SOURCE_HELP, Home
 from app.cli.terminal import progress_bar
+from ml.data.records import user_id_problem
 from ml.errors import DataError
-from ml.records import user_id_problem
 
 
 def import_(

@@ -66,7 +66,7 @@ def evaluate(
     else:
         from app.store import datasets
         from app.training import active_settings
-        from ml.experiment import run_single_movie
+        from ml.training.experiment import run_single_movie
 
         service = steps.open_used_home(home, model=model)
         with progress_bar() as progress, service.database.snapshot() as connection:

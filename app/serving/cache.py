@@ -3,7 +3,7 @@
 import threading
 from collections import OrderedDict
 
-from ml.viewer import Viewer
+from ml.algorithms.viewer import Viewer
 
 # Sizes are counted in ratings, which take about 100 bytes each once folded in.
 CAPACITY = 4_000_000

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from app.serving.state import State
+from ml.data.filters import Filters
+from ml.data.records import Movie
 from ml.errors import DataError, NotFoundError
-from ml.filters import Filters
-from ml.records import Movie
-from ml.titles import display_title
+from ml.titles.normalising import display_title
 
 MAX_CANDIDATES = 10
 

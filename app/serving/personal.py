@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 
 from app.serving.state import State
 from app.store import deletions, ratings, users
-from ml.matching import Matches
-from ml.records import Rating, User
+from ml.data.records import Rating, User
 from ml.sources.files import File
+from ml.titles.matching import Matches
 
 LATEST_SMALL_ENDS = 2018
 

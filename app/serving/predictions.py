@@ -5,9 +5,9 @@ from typing import Any
 
 from app.access import Access
 from app.serving.service import Service
-from ml.catalogue import unknown_movie
-from ml.model import Model, Prediction
-from ml.viewer import Viewer
+from ml.algorithms.viewer import Viewer
+from ml.data.catalogue import unknown_movie
+from ml.recommender.model import Model, Prediction
 
 DEFAULT_THRESHOLD = 0.5
 

@@ -8,8 +8,8 @@ from app.serving.movies import describe
 from app.serving.service import Service
 from app.serving.state import State
 from app.store import users
+from ml.algorithms.viewer import Viewer
 from ml.progress import Progress
-from ml.viewer import Viewer
 
 USERS_PER_STEP = 500
 

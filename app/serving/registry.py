@@ -7,9 +7,9 @@ from typing import Any
 from filelock import FileLock
 
 from app.files import replacing
-from ml.artifact import read_manifest
 from ml.errors import ArtifactError
-from ml.model import Model, load_model
+from ml.recommender.artifact import read_manifest
+from ml.recommender.model import Model, load_model
 
 _VERSION_PATTERN = "[0-9]" * 8 + "-*-????"  # Nothing else in the folder is ever pruned.
 VERSIONS_KEPT = 3  # Beside those in use, if they are older.

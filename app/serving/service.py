@@ -11,9 +11,9 @@ from app.serving.state import State
 from app.settings import Settings
 from app.store import histories, lookups, movies, sources
 from app.store.database import Database
+from ml.algorithms.viewer import Viewer
 from ml.errors import ArtifactError, NotFoundError
-from ml.model import Model
-from ml.viewer import Viewer
+from ml.recommender.model import Model
 
 Found = tuple[State, dict[str, Viewer]]
 

@@ -11,10 +11,10 @@ from app.serving.cache import ViewerCache
 from app.store import lookups
 from app.store.database import Database
 from app.store.movies import Stored
-from ml.catalogue import Catalogue
-from ml.matching import Matcher
-from ml.model import Model
-from ml.search import TitleIndex
+from ml.data.catalogue import Catalogue
+from ml.recommender.model import Model
+from ml.titles.matching import Matcher
+from ml.titles.search import TitleIndex
 
 
 class State:

@@ -11,9 +11,9 @@ from sqlalchemy import Connection, func, select
 from app.store import bulk, deletions, histories, movies, sources, tables, users
 from app.store.database import in_chunks
 from app.store.tables import RATING_COLUMNS, ratings
-from ml.dataset import Dataset
+from ml.data.dataset import Dataset
+from ml.data.records import Movie, User, natural_order
 from ml.progress import Progress
-from ml.records import Movie, User, natural_order
 
 
 def save(connection: Connection, dataset: Dataset, location: str, progress: Progress) -> None:

@@ -12,7 +12,7 @@ from sqlalchemy import Connection, bindparam, select
 
 from app.store.database import in_chunks, upsert
 from app.store.tables import RATING_COLUMNS, histories, ratings
-from ml.arrays import Floats
+from ml.numerics.arrays import Floats
 
 _DOUBLE = np.dtype("<f8")  # Holds every key and movie id exactly, and None as NaN.
 _USERS_PER_STEP = 500

@@ -8,9 +8,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from app.errors import ConflictError
 from app.store.database import in_chunks, upsert
 from app.store.tables import home, movies, new_revision
-from ml.catalogue import unknown_movie
-from ml.records import Movie
-from ml.titles import same_film
+from ml.data.catalogue import unknown_movie
+from ml.data.records import Movie
+from ml.titles.normalising import same_film
 
 _FIELDS = ("title", "year", "genres", "imdb_id", "available")
 _EXISTING = select(movies.c.movie_id).where(movies.c.movie_id.in_(bindparam("ids")))

@@ -12,7 +12,7 @@ from app.store import deletions, histories, movies, users
 from app.store.database import conflict_insert
 from app.store.tables import Record, ratings
 from app.store.tables import movies as movies_table
-from ml.records import Rating, User
+from ml.data.records import Rating, User
 
 _HISTORY = select(ratings.c.movie_id, ratings.c.rating, ratings.c.rated_at).where(
     ratings.c.user_key == bindparam("user_key")

@@ -10,7 +10,7 @@ from app.errors import ConflictError, unknown_user
 from app.store import deletions, movies
 from app.store.database import conflict_insert, in_chunks
 from app.store.tables import Record, new_revision, ratings, users
-from ml.records import User
+from ml.data.records import User
 
 PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from benchmarks.splits import Split
-from ml.arrays import Floats
+from ml.numerics.arrays import Floats
 
 
 class Scores(NamedTuple):

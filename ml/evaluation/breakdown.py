@@ -8,10 +8,10 @@ from scipy.special import stdtrit
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from ml.arrays import Floats, Indices, Mask
+from ml.algorithms.rating_style import SIGNALS, Blend
 from ml.evaluation.classification import auc, figures, outscored
-from ml.models.blend import SIGNALS, Blend
-from ml.models.logistic import Examples
+from ml.numerics.arrays import Floats, Indices, Mask
+from ml.training.stacker import Examples
 
 HISTORY_LENGTHS = (0, 10, 25, 50, 100, 250, 500)
 MOVIE_RATING_COUNTS = (0, 1, 5, 25, 100, 500)

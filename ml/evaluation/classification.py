@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Floats, Mask
+from ml.numerics.arrays import Floats, Mask
 
 CALIBRATION_BINS = 15
 SAMPLE_SIZE = 300

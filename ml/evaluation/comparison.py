@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
-from ml.arrays import Floats, Mask
+from ml.algorithms.viewer import Viewer
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import Question, questions
 from ml.evaluation.breakdown import auc_shares
 from ml.evaluation.classification import auc
 from ml.evaluation.ranking import LENGTH, ndcg
-from ml.evaluation.splits import Question, questions
-from ml.matrix import RatingMatrix
-from ml.model import DEFAULT_CLASSIFIER, Model
-from ml.viewer import Viewer
+from ml.numerics.arrays import Floats, Mask
+from ml.recommender.model import DEFAULT_CLASSIFIER, Model
 
 MIN_USERS, MIN_RATINGS, MAX_RANKED = 5, 50, 1000
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Indices, Mask
-from ml.evaluation.splits import Question, questions
-from ml.matrix import RatingMatrix
-from ml.models.base import Classifier
-from ml.models.next_watch import NextWatch
-from ml.recommendations import rank
-from ml.viewer import Viewer
+from ml.algorithms.base import Classifier
+from ml.algorithms.ranker import NextWatch
+from ml.algorithms.viewer import Viewer
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import Question, questions
+from ml.numerics.arrays import Indices, Mask
+from ml.recommender.ranking import rank
 
 LENGTH = 10
 MAX_USERS = 2000

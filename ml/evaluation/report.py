@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ml.arrays import Floats, Mask
-from ml.dataset import Dataset
+from ml.data.dataset import Dataset
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import questions
 from ml.evaluation.breakdown import (
     HISTORY_LENGTHS,
     MOVIE_RATING_COUNTS,
@@ -14,9 +15,8 @@ from ml.evaluation.breakdown import (
     contributions,
 )
 from ml.evaluation.classification import curves, figures
-from ml.evaluation.splits import questions
-from ml.fitting import Fit, examples
-from ml.matrix import RatingMatrix
+from ml.numerics.arrays import Floats, Mask
+from ml.training.fitting import Fit, examples
 
 
 def describe(dataset: Dataset) -> dict[str, Any]:

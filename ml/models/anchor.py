@@ -6,9 +6,9 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import logit
 
-from ml.matrix import RatingMatrix
-from ml.models.base import Classifier
-from ml.models.layer import sigmoid
+from ml.algorithms.base import Classifier
+from ml.algorithms.stacking import sigmoid
+from ml.data.matrix import RatingMatrix
 
 ENOUGH_USERS = 500
 

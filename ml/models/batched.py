@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ml.compiled import IndexMatrix, Matrix, compiled
+from ml.numerics.compiled import IndexMatrix, Matrix, compiled
 
 
 @compiled

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ml.arrays import Floats
-from ml.compiled import Integers, Matrix, Vector, compiled
-from ml.history import History
+from ml.data.history import History
+from ml.numerics.arrays import Floats
+from ml.numerics.compiled import Integers, Matrix, Vector, compiled
 
 
 def recency_weights(history: History, decays: Floats) -> Floats:

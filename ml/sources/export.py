@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ml.dataset import Dataset
+from ml.data.dataset import Dataset
+from ml.data.records import User
 from ml.errors import DataError
-from ml.records import User
 from ml.sources.files import EXPORT_MARK, File
 
 FORMAT_VERSION = 1

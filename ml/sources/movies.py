@@ -6,11 +6,11 @@ from collections import Counter
 
 import numpy as np
 
-from ml.records import Movie
+from ml.data.records import Movie
 from ml.sources.layout import Columns
 from ml.sources.ratings import MOVIE_HEADINGS
 from ml.sources.table import Table
-from ml.titles import year_of
+from ml.titles.normalising import year_of
 
 _ENTITY = re.compile(r"&#?\w{1,30};")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f]+")

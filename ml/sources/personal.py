@@ -10,7 +10,7 @@ from ml.sources.movies import read_imdb_ids, read_titles
 from ml.sources.ratings import read_stars
 from ml.sources.table import Table
 from ml.sources.times import read_times
-from ml.titles import year_of
+from ml.titles.normalising import year_of
 
 MAX_ROWS = 20_000
 MAX_UNPACKED_BYTES = 20 * 1024**2

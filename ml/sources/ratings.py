@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ml.arrays import Floats
-from ml.records import HIGHEST_RATING, LOWEST_RATING, user_id_problem
+from ml.data.records import HIGHEST_RATING, LOWEST_RATING, user_id_problem
+from ml.numerics.arrays import Floats
 from ml.sources.layout import Columns
 from ml.sources.table import Table
 from ml.sources.times import read_times

@@ -3,9 +3,9 @@
 import os
 from pathlib import Path
 
-from ml.dataset import PLACEHOLDERS, Dataset
+from ml.data.dataset import PLACEHOLDERS, Dataset
+from ml.data.records import Movie, User
 from ml.errors import DataError
-from ml.records import Movie, User
 from ml.sources.export import read_mark
 from ml.sources.files import Source, open_source
 from ml.sources.layout import Columns

@@ -9,9 +9,9 @@ from importlib import resources
 import numpy as np
 import pandas as pd
 
-from ml.arrays import Floats, Indices
-from ml.dataset import Dataset
-from ml.records import Movie, User
+from ml.data.dataset import Dataset
+from ml.data.records import Movie, User
+from ml.numerics.arrays import Floats, Indices
 from ml.sources.editions import SAMPLE
 
 # What each kind of viewer seeks out (+) and avoids (-).

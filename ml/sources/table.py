@@ -12,9 +12,9 @@ import chardet
 import numpy as np
 import pandas as pd
 
-from ml.arrays import Floats, Indices, Mask
+from ml.data.records import MAX_MOVIE_ID
 from ml.errors import DataError, TooLargeError
-from ml.records import MAX_MOVIE_ID
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.sources.files import File
 from ml.sources.layout import DOUBLE_COLON, HEADER_SEARCH_LINES, Columns, find_layout, split
 

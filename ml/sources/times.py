@@ -5,8 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from ml.arrays import Floats
-from ml.records import COMPACT_DATES, LATEST_TIME
+from ml.data.records import COMPACT_DATES, LATEST_TIME
+from ml.numerics.arrays import Floats
 from ml.sources.table import Table
 
 MAX_DATE_LENGTH = 100  # The parser of written dates takes quadratic time.

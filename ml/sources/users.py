@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ml.records import OCCUPATIONS, User
+from ml.data.records import OCCUPATIONS, User
 from ml.sources.layout import Columns
 from ml.sources.ratings import USER_HEADINGS, read_user_ids
 from ml.sources.table import Table

@@ -13,7 +13,7 @@ from app.api.runtime import Runtime
 from app.serving.cache import VIEWER_OVERHEAD, ViewerCache
 from app.serving.service import Service
 from app.store.database import Database
-from ml.viewer import Viewer
+from ml.algorithms.viewer import Viewer
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
 ADDED = 77  # A low id with the last index.

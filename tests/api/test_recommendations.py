@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from ml.data.splits import Question
 from ml.evaluation.ranking import ranking_figures
-from ml.evaluation.splits import Question
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of, inline
 
 HORROR = ("The Shining", "Halloween", "Scream")

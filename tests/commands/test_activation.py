@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import ml
-from ml import pipeline
-from ml.models.next_watch_training import fit_next_watch
+from ml.algorithms.item_item import fit_next_watch
+from ml.training import pipeline
 
 HELD_BACK = 3
 

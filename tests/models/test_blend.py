@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import ml
+from ml.data.history import History
+from ml.data.matrix import RatingMatrix
+from ml.data.records import Movie
+from ml.data.splits import latest, places_in_time
 from ml.evaluation import report
 from ml.evaluation.breakdown import auc_interval
 from ml.evaluation.classification import auc
-from ml.evaluation.splits import latest, places_in_time
-from ml.history import History
-from ml.matrix import RatingMatrix
 from ml.models.recency import recency_weights
-from ml.records import Movie
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
 
 

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import ml
+from ml.data.records import Movie
 from ml.errors import DataError, NotFoundError
-from ml.records import Movie
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
 
 pytestmark = pytest.mark.parametrize("name", ["blend", "naive_bayes"])

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from sklearn import metrics
 
 import ml
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import latest, places_in_time
 from ml.errors import TooFewRatingsError
 from ml.evaluation.classification import figures
-from ml.evaluation.splits import latest, places_in_time
-from ml.matrix import RatingMatrix
 from tests.helpers import dataset_of
 
 

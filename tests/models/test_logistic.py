@@ -4,8 +4,8 @@ from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import train_test_split
 
-from ml.models.layer import sigmoid
-from ml.models.logistic import MAX_EPOCHS, Examples, fit_layer
+from ml.algorithms.stacking import sigmoid
+from ml.training.stacker import MAX_EPOCHS, Examples, fit_layer
 
 
 def fit(signals, labels):

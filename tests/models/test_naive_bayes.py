@@ -8,11 +8,11 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 
-from ml.evaluation.cross_validation import FOLDS, cross_validate
-from ml.matrix import RatingMatrix
-from ml.models.layer import sigmoid
-from ml.models.naive_bayes import NaiveBayes, Settings
-from ml.models.slots import MIN_RATERS
+from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.naive_bayes import NaiveBayes, Settings
+from ml.algorithms.stacking import sigmoid
+from ml.data.matrix import RatingMatrix
+from ml.training.tuning import FOLDS, cross_validate
 from tests.helpers import dataset_of
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from ml.recommendations import CAUTION, GROUP_CAUTION
-from ml.records import Movie
+from ml.data.records import Movie
+from ml.recommender.ranking import CAUTION, GROUP_CAUTION
 from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY
 
 HISTORIES = [{ALIEN: 5, TOY_STORY: 2}, {GODFATHER: 5}, {STAR_WARS: 1, 900_000: 5}]

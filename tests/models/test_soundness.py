@@ -10,7 +10,7 @@ from scipy.stats import norm
 import ml
 from ml.errors import ArtifactError, DataError, NotFoundError
 from ml.evaluation.breakdown import auc_interval
-from ml.models.tables import ridge_inverse
+from ml.numerics.linear_algebra import ridge_inverse
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY
 
 

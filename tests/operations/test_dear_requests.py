@@ -15,8 +15,8 @@ from app.api import bodies, middleware
 from app.api.protocol import LimitHead
 from app.main import create_app
 from benchmarks.dearest import zipped
-from ml.matching import Matcher
-from ml.model import Model
+from ml.recommender.model import Model
+from ml.titles.matching import Matcher
 from tests.helpers import LETTERBOXD, wait_for
 
 PAIR = {"user_id": 1, "movie_id": 1}

@@ -10,9 +10,9 @@ import ml
 from app.settings import Settings
 from app.store import datasets
 from app.store.database import Database
-from ml.dataset import Dataset
+from ml.data.dataset import Dataset
+from ml.data.records import LATEST_TIME, MAX_MOVIE_ID, Movie, User, user_id_problem
 from ml.progress import quiet
-from ml.records import LATEST_TIME, MAX_MOVIE_ID, Movie, User, user_id_problem
 from ml.sources.export import write_dataset
 
 AWKWARD = [

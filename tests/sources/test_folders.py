@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 import ml
+from ml.data.records import Movie, User
 from ml.errors import DataError, TooLargeError
-from ml.records import Movie, User
 from ml.sources import files
 
 RATINGS = "1::1::5::978300760\n2::7::3::978300761\n2::9000000::4::978300762\n"

@@ -8,7 +8,7 @@ from ml.sources.files import File
 from ml.sources.personal import read_export
 from ml.sources.ratings import RATINGS
 from ml.sources.table import Table
-from ml.titles import MAX_LETTERS, names_of, simplify
+from ml.titles.normalising import MAX_LETTERS, names_of, simplify
 
 HEADER, ROW = "user,movie,rating,name\n", "1,1,4,a\n"
 TOO_LARGE = {

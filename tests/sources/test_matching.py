@@ -1,10 +1,10 @@
 import pytest
 
-from ml.catalogue import Catalogue
-from ml.matching import Matcher
-from ml.records import Movie
+from ml.data.catalogue import Catalogue
+from ml.data.records import Movie
 from ml.sources.personal import Entry
-from ml.titles import names_of, year_of
+from ml.titles.matching import Matcher
+from ml.titles.normalising import names_of, year_of
 
 TITLES = {
     1: "Star Wars: Episode IV - A New Hope (1977)",

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ml.data.records import user_id_problem
 from ml.errors import DataError, TooLargeError
-from ml.records import user_id_problem
 from ml.sources.files import File, Source
 from ml.sources.ratings import RATINGS
 from ml.sources.reader import parse_source

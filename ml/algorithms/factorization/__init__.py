@@ -1,0 +1,1 @@
+"""Variational Bayesian matrix factorisation, with implicit feedback and content as priors."""

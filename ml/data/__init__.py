@@ -1,0 +1,1 @@
+"""Movies, users and ratings, as records, as a Dataset and as arrays."""

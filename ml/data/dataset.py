@@ -1,0 +1,45 @@
+"""Everything that a model is trained on."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ml.data.records import Movie, User
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PLACEHOLDERS = "Rated movies in no catalogue, given placeholder titles"
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Checked ratings, with every movie and user that they mention.
+
+    `ratings` has one row for each user and movie, with the columns `user_id` (categorical text),
+    `movie_id`, `rating` and `rated_at` (seconds since 1970, NaN if unknown).
+    """
+
+    name: str
+    ratings: pd.DataFrame
+    movies: list[Movie]
+    users: list[User]
+    # Tells this data from other data whose ids mean other movies.
+    fingerprint: str = ""
+    # A published MovieLens edition or the sample, whose users are public.
+    reference: bool = False
+    synthetic: bool = False
+    # What the reader merged, skipped or assumed, for the import's summary.
+    notes: tuple[str, ...] = ()
+    # When it was read from a database. Ratings that arrived later are not in it.
+    read_at: float = 0
+
+    @property
+    def sizes(self) -> str:
+        return (
+            f"{len(self.ratings):,} ratings, {len(self.users):,} users, {len(self.movies):,} movies"
+        )
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}: {self.sizes}>"

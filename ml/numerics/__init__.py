@@ -1,0 +1,1 @@
+"""Compiled loops, parallel blocks and linear algebra."""

@@ -1,0 +1,1 @@
+"""A trained model, what it can be asked, and how it is saved."""

@@ -1,0 +1,1 @@
+"""Titles: taking them apart, searching them, and matching an export to them."""

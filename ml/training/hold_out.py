@@ -1,0 +1,86 @@
+"""Split questions off the training ratings, of every kind that the service will be asked."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import Question, latest, places_by, places_in_time, questions
+from ml.numerics.arrays import Indices
+
+MAX_USERS = 10_000
+WANTED_NEWCOMERS = 100
+MAX_WORK_OVER_ROUNDS = 300_000  # Ratings plus movies: each round fits the signals anew.
+RANDOM_SHARE = 0.5
+NEWCOMER_EVERY = 10
+VALIDATION_EVERY = 7
+NEW_MOVIE_EVERY = 25
+NEWCOMER_HISTORY_LENGTHS = (0, 1, 2, 3, 5, 7, 10)
+NEWCOMER_QUESTION_LENGTH = 10
+
+
+class Round(NamedTuple):
+    known: RatingMatrix  # What the signals may learn from.
+    training: list[Question]
+    validation: list[Question]
+
+
+def round_count(ratings: RatingMatrix) -> int:
+    """A layer takes the mood of a handful of newcomers for a law, so few users take turns."""
+    wanted = WANTED_NEWCOMERS * NEWCOMER_EVERY // ratings.user_count
+    affordable = MAX_WORK_OVER_ROUNDS // (len(ratings) + len(ratings.catalogue))
+    return max(min(wanted, affordable, NEWCOMER_EVERY), 1)
+
+
+def practice(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator[Round]:
+    """Hold ratings out in rounds, as cross-validation does. Large data needs only one.
+
+    Some users are asked for their latest ratings. Others are asked for random ones, or the layers
+    would take every question to continue the viewer's last sitting. Some are hidden altogether and
+    play newcomers, since MovieLens has none, and some movies play those added after training.
+    """
+    places = places_in_time(ratings, rng.random(len(ratings)))
+    # Users with ratings to spare come first, so that the smallest data fills every part.
+    shuffled = rng.permutation(ratings.user_count)
+    order = shuffled[np.argsort(ratings.user_counts[shuffled] < 5, kind="stable")]
+    turn = np.argsort(order) + 1
+    takes_part = turn <= MAX_USERS
+    validates = turn % VALIDATION_EVERY == 0
+    movie_turn = rng.permutation(len(ratings.catalogue)) + 1
+
+    for number in range(round_count(ratings)):
+        is_newcomer = takes_part & (turn % NEWCOMER_EVERY == number)
+        is_new_movie = movie_turn % NEW_MOVIE_EVERY == number
+        at_random = (rng.random(ratings.user_count) < RANDOM_SHARE)[ratings.users]
+        shuffled_places = places_by(ratings, rng.random(len(ratings)))
+        held_out = latest(ratings, np.where(at_random, shuffled_places, places))
+        held_out &= (takes_part & ~is_newcomer)[ratings.users]
+        earlier = ratings[~held_out & takes_part[ratings.users]]
+        known = ratings[~held_out & ~is_newcomer[ratings.users] & ~is_new_movie[ratings.movies]]
+        training, validation = (
+            [
+                *questions(earlier, ratings[held_out & part[ratings.users]]),
+                *newcomer_questions(ratings, places, np.flatnonzero(is_newcomer & part)),
+            ]
+            for part in (~validates, validates)
+        )
+        yield Round(known, training, validation)
+
+
+def newcomer_questions(
+    ratings: RatingMatrix,
+    places: Indices,
+    users: Indices,
+    lengths: Sequence[int] = NEWCOMER_HISTORY_LENGTHS,
+) -> Iterator[Question]:
+    """Given a user's first few ratings, ask for those that follow."""
+    for user in users.tolist():
+        history, place = (
+            ratings.history(user),
+            places[ratings.starts[user] : ratings.starts[user + 1]],
+        )
+        for length in lengths:
+            following = history[(place >= length) & (place < length + NEWCOMER_QUESTION_LENGTH)]
+            if len(following):
+                yield Question(history[place < length], following.movies, following.stars)
