@@ -128,7 +128,7 @@ def _gaps_from_like_rate(model: ml.Model, name: str, ratings: pd.DataFrame) -> F
     ]
 
     def said(history: list[Any]) -> Any:
-        return classifier.score(model.viewer(history).folded(classifier.source), movies)[0]
+        return classifier.score(model.viewer(history), movies)[0]
 
     by_length = [np.mean([said(h[:length]) for h in histories], axis=0) for length in (0, 1, 3, 5)]
     means = [by_length[0].mean(), *np.average(by_length, axis=1, weights=counts)]

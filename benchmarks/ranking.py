@@ -63,7 +63,7 @@ def rows(dataset: ml.Dataset) -> Iterator[list[Any]]:
     last_time = np.maximum.reduceat(known.rated_at, known.starts[:-1])
     later = following[following.rated_at > last_time[following.users] + 86_400]
 
-    def measure(listed: Indices, asked: RatingMatrix) -> dict[str, Any]:
+    def measure(listed: Indices, asked: RatingMatrix) -> Any:
         users = np.unique(asked.users[asked.liked])
         answers = (asked.history(user) for user in users)
         posed = [Question(answer[:0], answer.movies, answer.stars) for answer in answers]

@@ -21,7 +21,7 @@ UVICORN = (sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}
 
 
 def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
-    work = Workloads(ratings.user_count, ratings.catalogue.ids.tolist())
+    work = Workloads(ratings.user_count, ratings.catalogue.ids)
     with server(*UVICORN, "benchmarks.peers.empty_service:app", ready="/docs") as served:
         empty = rate(served.client, work.predictions())
 

@@ -13,12 +13,13 @@ from benchmarks import features, serving, splits
 from benchmarks.load import server
 from benchmarks.measuring import MATINEE, best_of, print_table, run
 from benchmarks.peers import predictors, textbook
+from ml.algorithms.base import TrainingData
 from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
 from ml.data.matrix import RatingMatrix
 from ml.sources.files import read_file
 from ml.sources.ratings import RATINGS, read_ratings
-from ml.sources.table import Table
+from ml.sources.text_table import TextTable
 
 
 def offline(
@@ -30,7 +31,9 @@ def offline(
     file = folder / "ratings.dat"
     parsing = best_of(3, lambda: textbook.read_ratings(file))
     for work, read in {
-        "parse and check `ratings.dat`": lambda: read_ratings(Table(read_file(file), RATINGS), 5),
+        "parse and check `ratings.dat`": lambda: read_ratings(
+            TextTable(read_file(file), RATINGS), 5
+        ),
         "the same with movies, users and checksums": lambda: ml.read_dataset(folder),
     }.items():
         yield row(work, best_of(3, read), '`pandas.read_csv(sep="::")` on the ratings', parsing)
@@ -46,7 +49,7 @@ def offline(
     movies = np.flatnonzero(ratings.movie_counts >= MIN_RATERS).tolist()
     yield row(
         "Naive Bayes for every movie",
-        best_of(3, lambda: NaiveBayes.fit(ratings, Settings("stars", 1, True))),
+        best_of(3, lambda: NaiveBayes.fit(TrainingData.of(ratings), Settings("stars", 1, True))),
         "scikit-learn in a loop",
         best_of(1, lambda: [textbook.fit_one_movie(stars, movie) for movie in movies]),
     )

@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 import ml
-from ml.training.experiment import run_single_movie
 from tests.helpers import AMERICAN_BEAUTY
 
 
@@ -56,13 +55,13 @@ def test_naive_bayes_meets_its_targets(ml_1m_model):
 
 def test_the_blend_meets_its_targets(ml_1m_model):
     figures = ml_1m_model.report["models"]["blend"]
-    assert figures["auc"] >= 0.835
+    assert figures["auc"] >= 0.837
     assert figures["rmse"] <= 0.848
     assert figures["calibration_error"] <= 0.015
 
 
 def test_the_single_movie_experiment_gives_the_textbooks_figures(ml_1m):
-    report = run_single_movie(ml_1m, AMERICAN_BEAUTY)
+    report = ml.single_movie(ml_1m, AMERICAN_BEAUTY)
     textbook = report["models"]["naive_bayes"]
     assert textbook["confusion_matrix"] == {"tn": 60, "fp": 47, "fn": 148, "tp": 431}
     assert report["cross_validation"]["best"]["auc_mean"] == pytest.approx(0.658, abs=0.001)
@@ -77,3 +76,11 @@ def test_a_cut_off_file_of_an_edition_is_named(movielens, tmp_path, name):
         (tmp_path / path.name).write_bytes(content[:100_005] if path.name == name else content)
     with pytest.raises(ml.MatineeError, match=rf"{name}.*cut off"):
         ml.read_dataset(tmp_path)
+
+
+def test_the_top_ten_meets_its_targets(ml_1m_model):
+    ranking = ml_1m_model.report["ranking"]
+    assert (
+        ranking["ndcg"] >= 0.168
+    )  # Of a sample of 2,000 users, so a little under the benchmark's.
+    assert ranking["disliked_share"] <= 0.145

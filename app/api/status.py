@@ -9,7 +9,7 @@ from app.api import monitoring
 from app.api.responses import OPEN, READS, extended, json_response
 from app.api.routing import Call, guarded_router
 from app.settings import ModelName
-from ml.evaluation.view import view
+from ml.recommender.report import view
 
 router = guarded_router("status")
 

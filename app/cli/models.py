@@ -58,7 +58,7 @@ def evaluate(
     from app.cli.report import print_report
     from app.files import replacing, require_expendable
     from app.web.standalone import report_html
-    from ml.evaluation.view import view
+    from ml.recommender.report import view
 
     if movie is None:
         service = steps.open_trained_home(home, model=model)
@@ -66,11 +66,11 @@ def evaluate(
     else:
         from app.store import datasets
         from app.training import active_settings
-        from ml.training.experiment import run_single_movie
+        from ml.training.experiment import single_movie
 
         service = steps.open_used_home(home, model=model)
         with progress_bar() as progress, service.database.snapshot() as connection:
-            report = run_single_movie(
+            report = single_movie(
                 datasets.load(connection),
                 movie,
                 progress=progress,

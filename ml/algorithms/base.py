@@ -1,38 +1,77 @@
-"""A classifier is a source of signals, which supplies the maths, and a final layer."""
+"""What a component supplies, and what it is given to learn from."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar, Protocol
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
 
-from ml.algorithms.stacking import Layer
+import numpy as np
+
+from ml.algorithms.head import MAX_HEAD_MOVIES, HeadIndex
+from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
-from ml.data.history import History
+from ml.data.matrix import Counts, RatingMatrix
+from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats, Indices
 
 
-class SignalSource(Protocol):
-    signal_names: ClassVar[tuple[str, ...]]
-
-    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "SignalSource":
-        """Take in movies that were added or changed after training."""
-
-    def fold_in(self, history: History) -> Any:
-        """Do the work that depends on the viewer alone. The result counts its `usable` ratings."""
-
-    def signals(self, viewer: Any, movies: Indices) -> Floats:
-        """Shape (movies, signals), for a folded-in viewer and movies that they have not rated."""
-
-    def influence(self, viewer: Any, movies: Indices) -> Floats:
-        """Shape (movies, ratings): a cheap estimate of how hard each rating pulls on each movie."""
-
-
 @dataclass(frozen=True, eq=False)
-class Classifier:
-    source: SignalSource
-    layer: Layer
+class TrainingData:
+    partitions: Partitioned[RatingMatrix]
+    catalogue: Catalogue
+    counts: Counts
+    head: HeadIndex
+    like_above: float
+    seed: int
+    # What a fit leaves for later components, or for its own refit. It is never saved.
+    workings: dict[str, Any] = field(default_factory=dict)
 
-    def fold_in(self, viewer: Any) -> None:
-        viewer.folded(self.source)
+    @classmethod
+    def of(cls, ratings: RatingMatrix, seed: int = 0) -> Self:
+        partitions = ratings.partitioned()
+        counts = partitions.sum(Counts.of)
+        head = HeadIndex.most_rated(counts.ratings, MAX_HEAD_MOVIES)
+        return cls(partitions, ratings.catalogue, counts, head, ratings.like_above, seed)
 
-    def score(self, viewer: Any, movies: Indices) -> Floats:
-        """Shape (2, movies): a folded-in viewer's like probabilities, then expected ratings."""
-        return self.layer(self.source.signals(viewer, movies))
+
+class Component(ABC):
+    """A frozen dataclass of `settings` and of parameters for movies, with none for users.
+
+    Its fields are what is saved, and must hold every number that its answers depend on.
+    """
+
+    name: ClassVar[str]
+    defaults: ClassVar[Any]  # A frozen dataclass of settings.
+
+    @classmethod
+    @abstractmethod
+    def fit(cls, data: TrainingData, settings: Any) -> Self:
+        """Sum statistics over `data.partitions`, and solve."""
+
+    @abstractmethod
+    def fold_in(self, viewer: Viewer) -> Any:
+        """Do the work that depends on the viewer alone. The result is passed back as `state`."""
+
+    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> Self:
+        """Take in movies that were added or changed after training."""
+        return self
+
+
+class LikeComponent(Component):
+    """Its signals are evidence of whether a viewer would like a movie."""
+
+    @property
+    @abstractmethod
+    def signal_groups(self) -> dict[str, list[str]]:
+        """The names of the signals, in their order, under the headings that the report shows."""
+
+    @abstractmethod
+    def signals(self, state: Any, movies: Indices) -> Floats:
+        """Shape (movies, signals), for movies that the viewer has not rated."""
+
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        """Shape (movies, ratings): a cheap estimate of how hard each rating pulls on each movie."""
+        return np.zeros((len(movies), len(viewer.history)))
+
+    def knows(self, viewer: Viewer) -> bool:
+        """Whether any of the viewer's ratings is of use."""
+        return len(viewer.history) > 0

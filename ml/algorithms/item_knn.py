@@ -1,101 +1,106 @@
-"""What factors miss: a viewer surprised by one film is surprised by its close neighbours."""
+"""Item-based neighbours, on what the factors miss (after Bell and Koren, 2007).
+
+With e[j] the viewer's leave-one-out residual for each rated movie j, and s a similarity:
+
+    mass(i) = sum_j |s[i, j]| + prior_mass
+    signals(i) = sum_j s[i, j] e[j] / sqrt(mass(i)),  and  log mass(i)
+
+`_similarities` gives the four kinds of s.
+"""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
+from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.factorization.factors import Factors
-from ml.algorithms.head import MAX_TABLE_MOVIES, Slots
-from ml.data.matrix import RatingMatrix
+from ml.algorithms.factorization.variational import Solved
+from ml.algorithms.head import HeadIndex
+from ml.algorithms.viewer import Viewer
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Cube16, Integers, Matrix, Vector, compiled
+from ml.numerics.compiled import Cube16, Integers, Matrix, Real, Vector, compiled
 from ml.numerics.linear_algebra import cross_products, ridge_inverse
 from ml.numerics.parallel import in_blocks
 
-KINDS = ("same_appeal", "same_audience", "same_surprise", "same_audience_and_surprise")
-_KIND_COUNT = len(KINDS)
-AUDIENCE_PENALTY = 500
-# Each kind is scaled so that an average history's closeness to an average movie sums to this.
-TYPICAL_MASS = 2.0
+KINDS = ("factor_cosine", "partial_correlation", "residual_covariance", "residual_overlap")
+
+
+@dataclass(frozen=True)
+class Settings:
+    penalty: float = 500  # On the co-occurrences that partial correlations come from.
+    # Each kind is scaled so that an average history's mass for an average movie is this.
+    typical_mass: float = 2
+    prior_mass: float = 0.5
 
 
 @dataclass(frozen=True, eq=False)
-class Neighbours:
-    slots: Slots
-    # (slots + 1, slots + 1, kinds). A pair's kinds lie together, so one memory read gets them all.
-    closeness: Indices
+class ItemKnn(LikeComponent):
+    name = "item_knn"
+    defaults = Settings()
+
+    settings: Settings
+    head: HeadIndex
+    # (head + 1, head + 1, kinds). A pair's kinds lie together, so one memory read gets them all.
+    similarities: Indices
     units: Floats  # What 1 stands for in each kind: 16-bit integers halve the table.
 
     @classmethod
-    def fit(cls, ratings: RatingMatrix, factors: Factors, residuals: Floats) -> "Neighbours":
-        slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
-        rated, surprised = (ratings.sparse(values)[:, slots.movies] for values in (1, residuals))
-        both = cross_products(rated, rated)
-        directions = factors.directions[slots.movies]
-        # Each of these turns into one kind of closeness, in place.
-        appeal, audience = directions @ directions.T, ridge_inverse(both, AUDIENCE_PENALTY)
-        surprise = cross_products(surprised, surprised)
-        tables = appeal, audience, surprise, np.empty_like(surprise)
-        scales = audience.diagonal() ** -0.5, (both.diagonal() + 10) ** -0.5
-        peaks, masses = np.zeros((2, len(slots), len(KINDS)))
+    def fit(cls, data: TrainingData, settings: Settings) -> Self:
+        head, (factors, users) = data.head, data.workings.pop("residuals")
+        both, agreement = users.sum(_co_occurrences, head)
+        directions = factors.directions[head.movies]
+        # Each of these turns into one kind of similarity, in place.
+        cosine, inverse = directions @ directions.T, ridge_inverse(both, settings.penalty)
+        tables = cosine, inverse, agreement, np.empty_like(agreement)
+        scales = inverse.diagonal() ** -0.5, (both.diagonal() + 10) ** -0.5
+        peaks, masses = np.zeros((2, len(head), len(KINDS)))
 
         def measure(rows: slice) -> None:
-            kinds = _kinds(appeal[rows], audience[rows], surprise[rows], both[rows], rows, *scales)
-            for kind, (table, values) in enumerate(zip(tables, kinds, strict=True)):
+            parts = cosine[rows], inverse[rows], agreement[rows], both[rows]
+            for kind, values in enumerate(_similarities(*parts, rows, *scales)):
                 np.fill_diagonal(values[:, rows], 0)
-                table[rows], size = values, np.abs(values)
+                tables[kind][rows], size = values, np.abs(values)
                 peaks[rows, kind] = size.max(axis=1)
                 masses[rows, kind] = np.vecdot(size, both[rows])
 
-        in_blocks(measure, len(slots), block_size=32)
-        mass = masses.sum(axis=0) / len(ratings)
+        in_blocks(measure, len(head), block_size=32)
+        mass = masses.sum(axis=0) / data.counts.ratings.sum()
         steps = peaks.max(axis=0, initial=0) / np.iinfo(np.int16).max
-        closeness = np.zeros((len(slots) + 1, len(slots) + 1, len(KINDS)), dtype=np.int16)
+        packed = np.zeros((len(head) + 1, len(head) + 1, len(KINDS)), dtype=np.int16)
 
         def store(rows: slice) -> None:
             for kind in np.flatnonzero(mass):
-                closeness[:-1][rows, :-1, kind] = np.rint(tables[kind][rows] / float(steps[kind]))
+                packed[:-1][rows, :-1, kind] = np.rint(tables[kind][rows] / float(steps[kind]))
 
-        in_blocks(store, len(slots), block_size=32)
-        units = np.divide(steps * TYPICAL_MASS, mass, out=np.zeros(len(KINDS)), where=mass > 0)
-        return cls(slots, closeness, units)
+        in_blocks(store, len(head), block_size=32)
+        units = settings.typical_mass * steps / np.where(mass > 0, mass, np.inf)
+        return cls(settings, head, packed, units)
 
-    def signals(self, rated_slots: Indices, surprises: Floats, movies: Indices) -> Floats:
-        """Shape (movies, 2 * kinds): each kind's weighted surprise, then the weight behind it."""
-        return _signals(
-            rated_slots, surprises, self.closeness, self.units, self.slots.of_movie, movies
-        )
+    @property
+    def signal_groups(self) -> dict[str, list[str]]:
+        return {"neighbouring movies": [*KINDS, *(f"{kind}_mass" for kind in KINDS)]}
 
-    def closeness_to(self, movies: Indices, rated_slots: Indices) -> Floats:
-        return self.closeness[self.slots(movies)[:, None], rated_slots] @ self.units
+    def fold_in(self, viewer: Viewer) -> tuple[Indices, Floats]:
+        return self.head(viewer.history.movies), viewer.state(Factors.name).loo_residuals
 
+    def signals(self, state: tuple[Indices, Floats], movies: Indices) -> Floats:
+        rows = self.head(movies)
+        return _signals(*state, self.similarities, self.units, self.settings.prior_mass, rows)
 
-@compiled
-def _signals(
-    rated_slots: Integers,
-    surprises: Vector,
-    closeness: Cube16,
-    units: Vector,
-    slot_of: Integers,
-    movies: Integers,
-) -> Matrix:
-    signals = np.empty((len(movies), 2 * _KIND_COUNT))
-    for at, movie in enumerate(movies):
-        row = closeness[slot_of[movie]]
-        for kind in range(_KIND_COUNT):
-            total, mass = 0.0, 0
-            for rating in range(len(rated_slots)):
-                close = row[np.uintp(rated_slots[rating]), kind]  # Unsigned: no wrapping.
-                total += close * surprises[rating]
-                mass += abs(close)
-            weight = mass * units[kind] + 0.5
-            signals[at, kind] = total * units[kind] / np.sqrt(weight)
-            signals[at, _KIND_COUNT + kind] = np.log(weight)
-    return signals
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        rated, residuals = viewer.state(self.name)
+        return self.similarities[self.head(movies)[:, None], rated] @ self.units * residuals
 
 
-def _kinds(
-    likeness: Floats,
+def _co_occurrences(users: Solved, head: HeadIndex) -> tuple[Floats, ...]:
+    """For each pair of movies: the users who rated both, and their residuals' summed products."""
+    matrices = (users.ratings.sparse(values)[:, head.movies] for values in (1, users.residuals))
+    return tuple(cross_products(matrix, matrix) for matrix in matrices)
+
+
+def _similarities(
+    cosine: Floats,
     inverse: Floats,
     agreement: Floats,
     both: Floats,
@@ -103,16 +108,37 @@ def _kinds(
     inverse_scale: Floats,
     both_scale: Floats,
 ) -> list[Floats]:
-    """Work out some rows of each kind.
-
-    `both` counts the users who rated a pair, and `agreement` sums their residuals' products.
-    """
+    """Work out some rows of each kind."""
     # Powers keep only the closest neighbours; the factors already cover the broad likeness.
-    squared = np.square(np.maximum(likeness, 0))
+    squared = np.square(np.maximum(cosine, 0))
     return [
         squared * squared * squared,
-        # Partial correlation: rated together more often than all other movies explain.
+        # Rated together more often than all other movies explain.
         np.square(np.minimum(inverse * inverse_scale * inverse_scale[rows, None], 0)),
         agreement / (both + 200),
         agreement / (both + 50) * both * both_scale * both_scale[rows, None],
     ]
+
+
+@compiled
+def _signals(
+    rated: Integers,
+    residuals: Vector,
+    similarities: Cube16,
+    units: Vector,
+    prior_mass: Real,
+    rows: Integers,
+) -> Matrix:
+    signals = np.empty((len(rows), 2 * len(units)))
+    for at, row in enumerate(rows):
+        neighbours = similarities[row]
+        for kind in range(len(units)):
+            total, steps = 0.0, 0
+            for rating in range(len(rated)):
+                similarity = neighbours[np.uintp(rated[rating]), kind]  # Unsigned: no wrapping.
+                total += similarity * residuals[rating]
+                steps += abs(similarity)
+            mass = steps * units[kind] + prior_mass
+            signals[at, kind] = total * units[kind] / np.sqrt(mass)
+            signals[at, len(units) + kind] = np.log(mass)
+    return signals

@@ -1,18 +1,24 @@
 """One multinomial Naive Bayes classifier for each movie, all fitted at once.
 
 A movie's samples are the users who rated it, its label is whether they liked it, and its features
-are their ratings of other movies. The posteriors are those of scikit-learn's MultinomialNB.
+x are their ratings of other movies. With N[c, f] the sum of feature f within class c:
+
+    P(f | c) = (N[c, f] + alpha) / sum_g (N[c, g] + alpha)
+    log-odds = log P(like) / P(dislike) + sum_f x[f] log P(f | like) / P(f | dislike)
+
+These are the posteriors of scikit-learn's MultinomialNB (McCallum and Nigam, 1998).
 """
 
-from dataclasses import dataclass, replace
-from typing import ClassVar, Literal, NamedTuple
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
 
-from ml.algorithms.head import MAX_TABLE_MOVIES, MIN_RATERS, Slots
-from ml.data.catalogue import Catalogue
-from ml.data.history import History
+from ml.algorithms.base import LikeComponent, TrainingData
+from ml.algorithms.head import HeadIndex
+from ml.algorithms.viewer import Viewer
+from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, compiled
@@ -24,205 +30,158 @@ from ml.numerics.parallel import in_blocks
 Encoding = Literal["stars", "thumbs"]
 FEATURES_PER_MOVIE: dict[Encoding, int] = {"stars": 1, "thumbs": 2}
 
-# A movie's like rate starts as if this many average viewers had rated it.
-PRIOR_RATERS = 5
+
+@dataclass(frozen=True)
+class Settings:
+    encoding: Encoding = "thumbs"
+    alpha: float = 1
+    fit_prior: bool = True
+    # Ratings are not independent, so their evidence is scaled down by their number plus this.
+    damping: float = 5
 
 
-class Settings(NamedTuple):
-    encoding: Encoding
-    alpha: float
-    fit_prior: bool
+class Features(NamedTuple):
+    """A sparse row."""
+
+    columns: Indices
+    counts: Floats
+    in_head: int  # How many of the ratings are of movies that have a column.
 
 
-class Folded(NamedTuple):
-    features: tuple[Indices, Floats]  # A sparse row: its columns, and their counts.
-    usable: int  # How many of the ratings are of movies that have a slot.
+@dataclass(frozen=True, eq=False)
+class NaiveBayes(LikeComponent):
+    name = NAIVE_BAYES
+    defaults = Settings()
 
+    settings: Settings
+    like_above: float
+    head: HeadIndex
+    log_ratios: Floats  # (head + 1, features), and zero for the tail.
+    rated: HeadIndex  # Every movie with enough raters, whether or not it fits the table.
+    class_prior: Floats  # Log-odds by `rated` row: where the classifier's own posterior starts.
+    like_rate: Floats  # Log-odds by `rated` row, smoothed.
 
-@compiled
-def encode(
-    movies: Integers, stars: Vector, slot_of: Integers, per_movie: Integer, like_above: Real
-) -> tuple[Integers, Vector]:
-    """Return each rating's column and count. The encoding is told by its features `per_movie`."""
-    columns, counts = np.empty(len(movies), dtype=np.intp), np.ones(len(movies))
-    for at, movie in enumerate(movies):
-        if per_movie == 1:
-            columns[at], counts[at] = slot_of[movie], stars[at]
-        else:
-            columns[at] = 2 * slot_of[movie] + (stars[at] > like_above)
-    return columns, counts
+    @classmethod
+    def fit(cls, data: TrainingData, settings: Settings) -> Self:
+        head, targets = data.head, np.arange(len(data.head))
+        counts = data.partitions.sum(feature_counts, head, settings.encoding, targets)
+        width = FEATURES_PER_MOVIE[settings.encoding]
+        table = np.zeros((len(head) + 1, (len(head) + 1) * width), dtype=np.float32)
 
+        def fill(block: slice) -> None:
+            table[:-1][block, :-width] = log_ratios(counts[block], targets[block], settings)
 
-class Counter:
-    """Counts every feature within each class of many target movies, as one matrix product."""
+        in_blocks(fill, len(head), block_size=64)
 
-    def __init__(self, ratings: RatingMatrix, slots: Slots, encoding: Encoding) -> None:
-        self.per_movie = FEATURES_PER_MOVIE[encoding]
+        rated = HeadIndex.most_rated(data.counts.ratings)
+        rates = np.append(data.counts.like_rates[rated.movies], data.counts.overall_like_rate)
+        like_rate = np.log(rates / (1 - rates))
+        fitted = class_log_odds(data.counts.likes, data.counts.ratings)[head.movies]
+        class_prior = np.append(settings.fit_prior * fitted, like_rate[len(head) :])
+        return cls(settings, data.like_above, head, table, rated, class_prior, like_rate)
 
-        def matrix(encoding: Encoding) -> sparse.csr_array:
-            width, movies = FEATURES_PER_MOVIE[encoding], ratings.movies.astype(np.intp)
-            columns, counts = encode(
-                movies, ratings.stars, slots.of_movie, width, ratings.like_above
-            )
-            entries = counts.astype(np.float32), columns.astype(np.int32), ratings.starts
-            shape = (ratings.user_count, (len(slots) + 1) * width)
-            return sparse.csr_array(entries, shape=shape)[:, : len(slots) * width]
+    @property
+    def signal_groups(self) -> dict[str, list[str]]:
+        return {"Naive Bayes": ["like_rate", "evidence_mean", "evidence_total"]}
 
-        thumbs = matrix("thumbs")
-        self.labels = thumbs.tocsc()
-        self.features = thumbs if encoding == "thumbs" else matrix(encoding)
-
-    def count(self, targets: Indices) -> Floats:
-        """Shape (targets, 2, features): the counts among those who disliked, then liked."""
-        labels = self.labels[:, (2 * targets[:, None] + (0, 1)).ravel()]
-        counts = cross_products(labels, self.features).reshape(
-            len(targets), 2, self.features.shape[1]
+    def fold_in(self, viewer: Viewer) -> Features:
+        rows, width = self.head(viewer.history.movies), FEATURES_PER_MOVIE[self.settings.encoding]
+        return Features(
+            *_encode(rows, viewer.history.stars, len(self.head), width, self.like_above)
         )
-        rows, own = self._own_features(targets)
-        counts[rows, :, own] = 0
-        return counts
 
-    def log_ratios(self, counts: Floats, targets: Indices, alpha: float) -> Floats:
-        """Shape (targets, features): log P(feature | like) - log P(feature | dislike)."""
-        feature_count = max(counts.shape[2] - self.per_movie, 1)
-        disliked, liked = (counts.sum(axis=2, dtype=float) + alpha * feature_count).T
-        ratios: Floats = counts[:, 1] + alpha
-        ratios /= counts[:, 0] + alpha
-        ratios *= (disliked / liked).astype(np.float32)[:, None]
-        np.log(ratios, out=ratios)
-        ratios[self._own_features(targets)] = 0
-        return ratios
+    def raw_log_odds(self, state: Features, movies: Indices) -> Floats:
+        """The classifier's own posterior, which is far too sure of itself."""
+        evidence = _evidence(state.columns, state.counts, self.log_ratios, self.head(movies))
+        return self.class_prior[self.rated(movies)] + evidence
 
-    def _own_features(self, targets: Indices) -> tuple[Indices, Indices]:
-        """A movie's own rating is its label, so it is no feature of its classifier."""
-        return np.arange(len(targets)), targets * self.per_movie + np.arange(self.per_movie)[
-            :, None
-        ]
+    def signals(self, state: Features, movies: Indices) -> Floats:
+        evidence = _evidence(state.columns, state.counts, self.log_ratios, self.head(movies))
+        length = state.in_head + self.settings.damping
+        return _signals(self.like_rate, self.rated(movies), evidence, length)
+
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        columns, counts, _ = viewer.state(self.name)
+        return counts * self.log_ratios[self.head(movies)[:, None], columns]
+
+    def knows(self, viewer: Viewer) -> bool:
+        return viewer.state(self.name).in_head > 0
+
+
+def feature_matrix(ratings: RatingMatrix, head: HeadIndex, encoding: Encoding) -> sparse.csr_array:
+    width, rows = FEATURES_PER_MOVIE[encoding], head(ratings.movies)
+    columns, counts, _ = _encode(rows, ratings.stars, len(head), width, ratings.like_above)
+    entries = counts.astype(np.float32), columns.astype(np.int32), ratings.starts
+    shape = (ratings.user_count, (len(head) + 1) * width)
+    return sparse.csr_array(entries, shape=shape)[:, :-width]
+
+
+def feature_counts(
+    ratings: RatingMatrix, head: HeadIndex, encoding: Encoding, targets: Indices
+) -> Floats:
+    """N, of shape (targets, 2, features): among those who disliked each target, then liked it."""
+    thumbs = feature_matrix(ratings, head, "thumbs")
+    features = thumbs if encoding == "thumbs" else feature_matrix(ratings, head, encoding)
+    labels = thumbs.tocsc()[:, (2 * targets[:, None] + (0, 1)).ravel()]
+    counts = cross_products(labels, features).reshape(len(targets), 2, features.shape[1])
+    rows, own = _own_features(targets, encoding)
+    counts[rows, :, own] = 0
+    return counts
+
+
+def log_ratios(counts: Floats, targets: Indices, settings: Settings) -> Floats:
+    """Shape (targets, features): log P(feature | like) - log P(feature | dislike)."""
+    feature_count = max(counts.shape[2] - FEATURES_PER_MOVIE[settings.encoding], 1)
+    disliked, liked = (counts.sum(axis=2, dtype=float) + settings.alpha * feature_count).T
+    ratios: Floats = counts[:, 1] + settings.alpha
+    ratios /= counts[:, 0] + settings.alpha
+    ratios *= (disliked / liked).astype(np.float32)[:, None]
+    np.log(ratios, out=ratios)
+    ratios[_own_features(targets, settings.encoding)] = 0
+    return ratios
 
 
 def class_log_odds(likes: Indices, raters: Indices) -> Floats:
     """The fitted prior. A class with no sample gets half of one, so that the odds stay finite."""
-    odds: Floats = np.maximum(likes, 0.5) / np.maximum(raters - likes, 0.5)
-    return np.log(odds)
+    return np.log(np.maximum(likes, 0.5) / np.maximum(raters - likes, 0.5))
 
 
-def smoothed_like_rates(ratings: RatingMatrix) -> Floats:
-    """Each movie's share of likes, pulled toward that of all movies."""
-    return (ratings.like_counts + PRIOR_RATERS * _overall_like_rate(ratings)) / (
-        ratings.movie_counts + PRIOR_RATERS
-    )
-
-
-def _overall_like_rate(ratings: RatingMatrix) -> float:
-    return (int(ratings.liked.sum()) + 1) / (len(ratings) + 2)
-
-
-@dataclass(frozen=True, eq=False)
-class NaiveBayes:
-    signal_names: ClassVar[tuple[str, ...]] = ("movie_like_rate", "evidence_mean", "evidence_total")
-
-    encoding: Encoding
-    like_above: float
-    slots: Slots
-    log_ratios: Floats  # (slots + 1, features), and zero for movies with no slot.
-    rated: Slots  # Every movie with enough raters, whether or not it fits the table.
-    class_prior: Floats  # Log-odds by `rated` slot: where the classifier's own posterior starts.
-    like_rate: Floats  # Log-odds by `rated` slot, smoothed.
-
-    @classmethod
-    def fit(
-        cls, ratings: RatingMatrix, settings: Settings, min_raters: int = MIN_RATERS
-    ) -> "NaiveBayes":
-        slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES, min_raters)
-        counter = Counter(ratings, slots, settings.encoding)
-        feature_count = len(slots) * counter.per_movie
-        table = np.zeros((len(slots) + 1, feature_count + counter.per_movie), dtype=np.float32)
-
-        targets = np.arange(len(slots))
-        counts = counter.count(targets)
-
-        def fill(block: slice) -> None:
-            table[:-1][block, :feature_count] = counter.log_ratios(
-                counts[block], targets[block], settings.alpha
-            )
-
-        in_blocks(fill, len(slots), block_size=64)
-
-        rated = Slots.most_rated(ratings, min_raters=min_raters)
-        rates = np.append(smoothed_like_rates(ratings)[rated.movies], _overall_like_rate(ratings))
-        like_rate = np.log(rates / (1 - rates))
-        fitted = class_log_odds(ratings.like_counts, ratings.movie_counts)[slots.movies]
-        class_prior = like_rate.copy()
-        class_prior[: len(slots)] = fitted if settings.fit_prior else 0
-        return cls(
-            settings.encoding, ratings.like_above, slots, table, rated, class_prior, like_rate
-        )
-
-    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "NaiveBayes":
-        return replace(
-            self, slots=self.slots.covering(catalogue), rated=self.rated.covering(catalogue)
-        )
-
-    def fold_in(self, history: History) -> Folded:
-        width, slots = FEATURES_PER_MOVIE[self.encoding], self.slots
-        features = encode(history.movies, history.stars, slots.of_movie, width, self.like_above)
-        return Folded(features, _count_below(features[0], width * len(slots)))
-
-    def raw_log_odds(self, viewer: Folded, movies: Indices) -> Floats:
-        """The classifier's own posterior, which is far too sure of itself."""
-        evidence = _evidence(*viewer.features, self.log_ratios, self.slots.of_movie, movies)
-        return self.class_prior[self.rated(movies)] + evidence
-
-    def signals(self, viewer: Folded, movies: Indices) -> Floats:
-        table = self.log_ratios, self.slots.of_movie
-        return _signals(
-            *viewer.features, *table, movies, viewer.usable, self.like_rate, self.rated.of_movie
-        )
-
-    def influence(self, viewer: Folded, movies: Indices) -> Floats:
-        columns, counts = viewer.features
-        return counts * self.log_ratios[self.slots(movies)[:, None], columns]
+def _own_features(targets: Indices, encoding: Encoding) -> tuple[Indices, Indices]:
+    """A movie's own rating is its label, so it is no feature of its classifier."""
+    width = FEATURES_PER_MOVIE[encoding]
+    return np.arange(len(targets)), targets * width + np.arange(width)[:, None]
 
 
 @compiled
-def _count_below(columns: Integers, limit: Integer) -> Integer:
-    count = 0
-    for column in columns:
-        count += column < limit
-    return count
+def _encode(
+    rows: Integers, stars: Vector, tail: Integer, width: Integer, like_above: Real
+) -> tuple[Integers, Vector, Integer]:
+    """Return the fields of Features. The encoding is told by its `width` for each movie."""
+    columns, counts, in_head = np.empty(len(rows), dtype=np.intp), np.ones(len(rows)), 0
+    for at, row in enumerate(rows):
+        in_head += row < tail
+        if width == 1:
+            columns[at], counts[at] = row, stars[at]
+        else:
+            columns[at] = 2 * row + (stars[at] > like_above)
+    return columns, counts, in_head
 
 
 @compiled
-def _evidence(
-    columns: Integers, counts: Vector, log_ratios: Matrix32, slot_of: Integers, movies: Integers
-) -> Vector:
-    """The log-likelihood ratio of like to dislike, for each movie."""
-    evidence = np.empty(len(movies))
-    for at, movie in enumerate(movies):
-        row, total = log_ratios[slot_of[movie]], 0.0
+def _evidence(columns: Integers, counts: Vector, table: Matrix32, rows: Integers) -> Vector:
+    """The log-likelihood ratio of like to dislike, for each movie's row."""
+    evidence = np.empty(len(rows))
+    for at, row in enumerate(rows):
+        ratios, total = table[row], 0.0
         for feature in range(len(columns)):
-            total += counts[feature] * row[np.uintp(columns[feature])]  # Unsigned: no wrapping.
+            total += counts[feature] * ratios[np.uintp(columns[feature])]  # Unsigned: no wrapping.
         evidence[at] = total
     return evidence
 
 
 @compiled
-def _signals(
-    columns: Integers,
-    counts: Vector,
-    log_ratios: Matrix32,
-    slot_of: Integers,
-    movies: Integers,
-    usable: Integer,
-    like_rate: Vector,
-    rated_slot_of: Integers,
-) -> Matrix:
-    evidence = _evidence(columns, counts, log_ratios, slot_of, movies)
-    # Ratings are not independent, so their evidence is scaled down by their number.
-    length = usable + 5.0
-    signals = np.empty((len(movies), 3))
-    for at, movie in enumerate(movies):
-        signals[at, 0] = like_rate[rated_slot_of[movie]]
-        signals[at, 1] = evidence[at] / length
-        signals[at, 2] = evidence[at] / np.sqrt(length)
+def _signals(like_rate: Vector, rows: Integers, evidence: Vector, length: Real) -> Matrix:
+    signals = np.empty((len(rows), 3))
+    for at, row in enumerate(rows):
+        signals[at] = like_rate[row], evidence[at] / length, evidence[at] / np.sqrt(length)
     return signals

@@ -1,84 +1,77 @@
-"""What a viewer is likely to watch. Like probability alone would surface obscure films."""
+"""What a viewer is likely to watch. Like probability alone would surface obscure films.
 
+interest = sum of the weighted signals + popularity_weight * likes / most likes
+score = interest * probability ** caution
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from ml.algorithms.head import Slots
-from ml.data.history import History
-from ml.models.recency import recency_weights
+from ml.algorithms.base import TrainingData
+from ml.algorithms.head import HeadIndex
+from ml.algorithms.viewer import Viewer
 from ml.numerics.arrays import Floats
-from ml.numerics.compiled import Integers, Matrix32, Vector, compiled
 
-RECENCY_DECAY = 0.9
-SMALLEST_RECENCY_WEIGHT = 0.01
-# How much a rating draws in its movie's company, by its distance from the like boundary.
-DISTANCES = (-2, -1, 0, 1, 2)
-TASTE_PULLS = (-0.4, -0.1, 0.3, 0.8, 1.2)
-RECENT_PULLS = (0, 0.5, 1.3, 1.3, 1.3)
-# Popularity orders what the history leaves open, and keeps every interest above zero.
-POPULARITY_WEIGHT = 0.02
-# In a history this short, each liked movie gets its turn among the first picks.
-SHORT_HISTORY, TURNS, FATIGUE = 15, 20, 0.6
+
+@dataclass(frozen=True)
+class Settings:
+    # Popularity orders what the history leaves open, and keeps every interest above zero.
+    popularity_weight: float = 0.02
+    caution: float = 1.5
+    group_caution: float = 4  # A group has more people to disappoint.
+    # In a history this short, each liked movie gets its turn among the first picks.
+    short_history: int = 15
+    turns: int = 20
+    fatigue: float = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class NextWatch:
+class Ranker:
+    settings: Settings
+    weights: dict[str, float]  # By the name of a signal.
     like_above: float
-    slots: Slots
-    # Shape (2, slots + 1, slots + 1): what goes with a movie in people's tastes, and what they
-    # rate soon after it. The first is EASE (Steck, 2019); both are ridge regressions.
-    follows: Floats
-    popularity: Floats  # By slot, from 0 to 1.
+    head: HeadIndex
+    popularity: Floats  # By row of the head, from 0 to 1.
 
-    def fold_in(self, history: History) -> Floats:
-        """The viewer's interest in each slot's movie: positive, on no particular scale."""
-        slots, distance = self.slots(history.movies), history.stars - self.like_above
-        recency = recency_weights(history, np.array([RECENCY_DECAY]))[0]
-        recency[recency < min(SMALLEST_RECENCY_WEIGHT, recency.max(initial=0) / 2)] = 0
-        taste_pulls = np.interp(distance, DISTANCES, TASTE_PULLS)
-        recent_pulls = np.interp(distance, DISTANCES, RECENT_PULLS) * recency
+    @classmethod
+    def fit(cls, data: TrainingData, signals: Iterable[str]) -> Self:
+        likes = np.append(data.counts.likes[data.head.movies], 0) + 1
+        popularity = (likes / likes.max()).astype(np.float32)
+        return cls(Settings(), dict.fromkeys(signals, 1), data.like_above, data.head, popularity)
 
-        if len(history) <= SHORT_HISTORY:
-            pulls = np.array([taste_pulls, recent_pulls], dtype=np.float32)
-            by_rating = np.einsum("tr,trs->rs", pulls, self.follows[:, slots])
-            by_rating[:, slots] = 0
-            drawn = _taking_turns(by_rating[distance > 0]) + by_rating[distance <= 0].sum(axis=0)
+    def interest(self, viewer: Viewer) -> Floats:
+        """By row of the head: positive, on no particular scale."""
+        weighted = [(weight, viewer.components[name]) for name, weight in self.weights.items()]
+        if len(viewer.history) <= self.settings.short_history:
+            by_rating = np.sum([w * one.interest_by_rating(viewer) for w, one in weighted], axis=0)
+            by_rating[:, self.head(viewer.history.movies)] = 0
+            liked = viewer.history.stars > self.like_above
+            drawn = self._taking_turns(by_rating[liked]) + by_rating[~liked].sum(axis=0)
         else:
-            drawn = _weighted_sum(self.follows[0], slots, taste_pulls)
-            drawn += _weighted_sum(self.follows[1], slots, recent_pulls)
-        floor = POPULARITY_WEIGHT * self.popularity
+            drawn = sum(weight * component.interest(viewer) for weight, component in weighted)
+        floor = self.settings.popularity_weight * self.popularity
         return np.maximum(drawn + floor, floor / 100)
 
+    def _taking_turns(self, by_rating: Floats) -> Floats:
+        """Sum the ratings' pulls so that one strong taste cannot drown out another.
 
-@compiled
-def _weighted_sum(table: Matrix32, rows: Integers, weights: Vector) -> Vector:
-    total = np.zeros(table.shape[1], dtype=np.float32)
-    for at, row in enumerate(rows):
-        if weights[at]:
-            weight = np.float32(weights[at])
-            for column in range(len(total)):
-                total[column] += weight * table[row, column]
-    return total
-
-
-def _taking_turns(by_rating: Floats) -> Floats:
-    """Sum the ratings' pulls so that one strong taste cannot drown out another.
-
-    Movies are picked one by one, and the ratings behind each pick count less for the next.
-    """
-    drawn, say = by_rating.sum(axis=0), np.ones(len(by_rating), dtype=np.float32)
-    if len(by_rating) < 2:
+        Movies are picked one by one, and the ratings behind each pick count less for the next.
+        """
+        drawn, say = by_rating.sum(axis=0), np.ones(len(by_rating), dtype=np.float32)
+        if len(by_rating) < 2:
+            return drawn
+        picked: dict[int, float] = {}
+        for _ in range(self.settings.turns):
+            drawn[list(picked)] = 0
+            pick = int(drawn.argmax())
+            if drawn[pick] <= 0:
+                break
+            picked[pick] = drawn[pick]
+            credit = np.maximum(by_rating[:, pick] * say, 0)
+            say *= 1 - self.settings.fatigue * credit / credit.sum()
+            drawn = (say / say.mean()) @ by_rating
+        drawn[list(picked)] = list(picked.values())
         return drawn
-    picked: dict[int, float] = {}
-    for _ in range(TURNS):
-        drawn[list(picked)] = 0
-        pick = int(drawn.argmax())
-        if drawn[pick] <= 0:
-            break
-        picked[pick] = drawn[pick]
-        credit = np.maximum(by_rating[:, pick] * say, 0)
-        say *= 1 - FATIGUE * credit / credit.sum()
-        drawn = (say / say.mean()) @ by_rating
-    drawn[list(picked)] = list(picked.values())
-    return drawn

@@ -2,13 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cached_property
 
 import numpy as np
 
 from ml.data.records import Movie
 from ml.errors import NotFoundError
-from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.arrays import Indices
 
 
 class Catalogue:
@@ -17,7 +16,7 @@ class Catalogue:
     def __init__(self, movies: Iterable[Movie]) -> None:
         self.movies = list(movies)
         self.index_of = {movie.movie_id: index for index, movie in enumerate(self.movies)}
-        self.ids = np.array([movie.movie_id for movie in self.movies], dtype=np.int64)
+        self.ids = [movie.movie_id for movie in self.movies]
         self.years = np.array([movie.year for movie in self.movies], dtype=float)  # NaN if unknown
         self.available = np.array([movie.available for movie in self.movies], dtype=bool)
         members: dict[str, list[int]] = {}
@@ -43,17 +42,9 @@ class Catalogue:
         except KeyError as error:
             raise unknown_movie(error.args[0]) from None
 
-    def find(self, movie_ids: Floats) -> tuple[Indices, Mask]:
-        """Index a whole array of ids at once. The mask tells which of them are known."""
-        ids, indices = self._by_id
-        at = ids.searchsorted(movie_ids)
-        return indices.take(at), ids.take(at) == movie_ids
-
-    @cached_property
-    def _by_id(self) -> tuple[Floats, Indices]:
-        ids = np.append(self.ids, np.inf)  # So that every search ends inside the array.
-        order = ids.argsort()
-        return ids[order], order
+    def known(self, movie_ids: Iterable[int]) -> Indices:
+        """Index those of the ids that are here, and pass over the rest."""
+        return self.indices(filter(self.index_of.__contains__, movie_ids))
 
     def index(self, movie_id: int) -> int:
         if movie_id not in self.index_of:

@@ -35,6 +35,13 @@ class Dataset:
     # When it was read from a database. Ratings that arrived later are not in it.
     read_at: float = 0
 
+    @staticmethod
+    def from_frame(ratings: pd.DataFrame, movies: pd.DataFrame | None = None) -> Dataset:
+        """Take DataFrames with the columns that files have, and check them as files are."""
+        from ml.sources.reader import read_frames
+
+        return read_frames(ratings=ratings, movies=movies)
+
     @property
     def sizes(self) -> str:
         return (

@@ -32,9 +32,9 @@ class Filters:
         if self.year_to is not None:
             passes &= catalogue.years <= self.year_to
         if self.among is not None:
-            passes &= np.isin(catalogue.ids, list(self.among))
+            passes &= np.bincount(catalogue.known(self.among), minlength=len(catalogue)) > 0
         if self.exclude:
-            passes &= ~np.isin(catalogue.ids, list(self.exclude))
+            passes[catalogue.known(self.exclude)] = False
         return passes
 
 

@@ -1,15 +1,18 @@
 """Ways to hold ratings out, and the questions that they then pose to a model."""
 
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
+from ml.data.dataset import Dataset
 from ml.data.history import History
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import RatingMatrix, index
 from ml.numerics.arrays import Floats, Indices, Mask
 
 TEST_SHARE = 0.2
+MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
 
 
 class Question(NamedTuple):
@@ -38,6 +41,23 @@ def latest(ratings: RatingMatrix, places: Indices, share: float = TEST_SHARE) ->
     """Mark the last `share` of each user's ratings, rounded down."""
     held_out: Mask = places >= np.ceil((1 - share) * ratings.user_counts)[ratings.users]
     return held_out
+
+
+def held_out_for_test(ratings: RatingMatrix, seed: int) -> Mask:
+    """The report's split: each user's latest ratings, with ties broken at random."""
+    rng = np.random.default_rng(seed)
+    held_out = latest(ratings, places_in_time(ratings, rng.random(len(ratings))))
+    candidates = np.unique(ratings.users[held_out])
+    return held_out & np.isin(ratings.users, rng.permutation(candidates)[:MAX_TEST_USERS])
+
+
+def split(dataset: Dataset, seed: int = 0) -> tuple[Dataset, Dataset]:
+    """Return the training and test parts that the report of `train(dataset, seed=seed)` uses."""
+    ratings, order = index(dataset, like_above=0)
+    is_test = np.empty(len(ratings), dtype=bool)
+    is_test[order] = held_out_for_test(ratings, seed)
+    rows = dataset.ratings
+    return replace(dataset, ratings=rows[~is_test]), replace(dataset, ratings=rows[is_test])
 
 
 def questions(known: RatingMatrix, asked: RatingMatrix) -> list[Question]:

@@ -1,21 +1,16 @@
-"""A closer look at the headline figures: how sure they are, where they hold, what earns them."""
+"""A closer look at the headline figures: how sure they are, and where they hold."""
 
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
-from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import StandardScaler
 
-from ml.algorithms.rating_style import SIGNALS, Blend
 from ml.evaluation.classification import auc, figures, outscored
 from ml.numerics.arrays import Floats, Indices, Mask
-from ml.training.stacker import Examples
+from ml.recommender.report import Table
 
 HISTORY_LENGTHS = (0, 10, 25, 50, 100, 250, 500)
 MOVIE_RATING_COUNTS = (0, 1, 5, 25, 100, 500)
-MAX_REFIT_EXAMPLES = 40_000
 PRIOR_VARIANCE = 0.25  # The variance of one user whose ratings are ordered by the toss of a coin.
 
 
@@ -49,9 +44,7 @@ def auc_shares(liked: Mask, probability: Floats, users: Indices) -> Floats:
     return np.bincount(users, shares)
 
 
-def by_range(
-    liked: Mask, probability: Floats, sizes: Indices, edges: tuple[int, ...]
-) -> list[dict[str, Any]]:
+def by_range(liked: Mask, probability: Floats, sizes: Indices, edges: tuple[int, ...]) -> Table:
     """The main figures within each range of `sizes`. The last range's `to` is None."""
     rows = []
     for low, high in pairwise((*edges, None)):
@@ -63,33 +56,3 @@ def by_range(
                 | {name: measured[name] for name in ("auc", "accuracy", "calibration_error")}
             )
     return rows
-
-
-def contributions(training: Examples, test: Examples) -> list[dict[str, Any]]:
-    """Refit the blend's layer on each group of signals alone, and on all the others."""
-    step = len(training.liked) // MAX_REFIT_EXAMPLES + 1
-    liked = training.liked[::step]
-    if auc(test.liked, test.stars) is None or liked.all() or not liked.any():
-        return []
-    scaler = StandardScaler()
-    inputs, held_out = (
-        scaler.fit_transform(training.signals[::step]),
-        scaler.transform(test.signals),
-    )
-
-    def auc_with(columns: Mask) -> float:
-        layer = LogisticRegression(solver="newton-cholesky").fit(inputs[:, columns], liked)
-        weights = np.zeros(len(columns))
-        weights[columns] = layer.coef_[0]
-        return auc(test.liked, held_out @ weights) or 0
-
-    with_all = auc_with(np.ones(len(Blend.signal_names), dtype=bool))
-    groups = {group: np.isin(Blend.signal_names, names) for group, names in SIGNALS.items()}
-    return [
-        {
-            "signal": group,
-            "auc_alone": auc_with(columns),
-            "auc_added": with_all - auc_with(~columns),
-        }
-        for group, columns in groups.items()
-    ]

@@ -5,13 +5,14 @@ from typing import Any
 import numpy as np
 
 from ml.numerics.arrays import Floats, Mask
+from ml.recommender.report import Figures
 
 CALIBRATION_BINS = 15
 SAMPLE_SIZE = 300
 THRESHOLDS = np.linspace(0, 1, 101).round(2)
 
 
-def figures(liked: Mask, probability: Floats) -> dict[str, Any]:
+def figures(liked: Mask, probability: Floats) -> Figures:
     """Measure the predictions at threshold 0.5, and the probabilities themselves."""
     matrix = confusion_matrix(liked, probability >= 0.5)
     tn, fp, fn, tp = matrix.values()
@@ -20,11 +21,11 @@ def figures(liked: Mask, probability: Floats) -> dict[str, Any]:
     bins = calibration(liked, probability)
     gaps = sum(row["count"] * abs(row["predicted"] - row["observed"]) for row in bins)
     return {
+        "auc": auc(liked, probability),
         "accuracy": (tp + tn) / len(liked),
         "precision": like["precision"],
         "recall": like["recall"],
         "f1": like["f1"],
-        "auc": auc(liked, probability),
         "log_loss": float(-np.log(given_to_truth.clip(np.finfo(float).eps)).mean()),
         "brier": float(np.mean((1 - given_to_truth) ** 2)),
         "calibration_error": gaps / len(liked),

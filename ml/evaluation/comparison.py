@@ -1,20 +1,21 @@
 """Compare a candidate with the model in use, on the same ratings, which neither has learned."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.stats import t as student
 
-from ml.algorithms.viewer import Viewer
+from ml.classifier_names import BLEND
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, questions
 from ml.evaluation.breakdown import auc_shares
 from ml.evaluation.classification import auc
-from ml.evaluation.ranking import LENGTH, ndcg
+from ml.evaluation.ranking import ndcg, top
 from ml.numerics.arrays import Floats, Mask
-from ml.recommender.model import DEFAULT_CLASSIFIER, Model
+from ml.recommender.model import Model
 
 MIN_USERS, MIN_RATINGS, MAX_RANKED = 5, 50, 1000
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.
@@ -82,7 +83,7 @@ def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Diff
     for name, figure in _measure(trial.model, trial, _questions(trial, is_old)).items():
         if recorded := _recorded(active)[name]:
             # On the same users the two errors mostly cancel. On two samples of them, they add up.
-            is_sample = name == "NDCG" and active.report["ranking"]["users"] > MAX_RANKED
+            is_sample = name == "NDCG" and _recorded(active)["users"] > MAX_RANKED
             chance = (2**0.5 if is_sample else 0.5) * _sampling_margin(figure.shares)
             margin = max(_tolerance(name, recorded), chance)
             yield Difference(name, figure.value, recorded, count, margin)
@@ -95,19 +96,14 @@ def _questions(trial: Trial, rows: Mask) -> list[Question]:
 
 def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Figure]:
     """Leaves out a figure that these questions cannot give."""
-    catalogue, classifier = trial.test.catalogue, model.classifier(DEFAULT_CLASSIFIER)
-    index_of = model.catalogue.indices(catalogue.ids.tolist())
+    index_of = model.catalogue.indices(trial.test.catalogue.ids)
     probabilities, verdicts, gains = [np.empty(0)], [np.empty(0, bool)], []
     for at, (history, movies, stars) in enumerate(asked):
-        columns = np.array([catalogue.ids[history.movies], history.stars, history.rated_at])
-        viewer, liked = Viewer.of_checked(columns, model.catalogue), stars > trial.test.like_above
-        probabilities.append(
-            classifier.score(viewer.folded(classifier.source), index_of[movies])[0]
-        )
-        verdicts.append(liked)
+        viewer = model.viewer_of(replace(history, movies=index_of[history.movies]))
+        probabilities.append(model.classifier(BLEND).score(viewer, index_of[movies])[0])
+        verdicts.append(liked := stars > trial.test.like_above)
         if liked.any() and at % (len(asked) // MAX_RANKED + 1) == 0:
-            picks = [pick.movie.movie_id for pick in model.recommend(viewer, limit=LENGTH)]
-            gains.append(ndcg(np.isin(picks, catalogue.ids[movies[liked]]), liked.sum()))
+            gains.append(ndcg(np.isin(top(model, viewer), index_of[movies[liked]]), liked.sum()))
 
     figures = {}
     liked, probability = np.concatenate(verdicts), np.concatenate(probabilities)
@@ -121,8 +117,8 @@ def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Fig
 
 
 def _recorded(model: Model) -> dict[str, Any]:
-    report = model.report
-    return {"AUC": report["models"][DEFAULT_CLASSIFIER]["auc"], "NDCG": report["ranking"]["ndcg"]}
+    ranking: Any = model.report["ranking"]
+    return {"AUC": model.report["models"][BLEND]["auc"], "NDCG": ranking["ndcg"], **ranking}
 
 
 def _tolerance(figure: str, value: float) -> float:

@@ -1,35 +1,28 @@
 """Measure top-10 lists. A movie is relevant if the viewer went on to rate it, and liked it."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from ml.algorithms.base import Classifier
-from ml.algorithms.ranker import NextWatch
 from ml.algorithms.viewer import Viewer
+from ml.classifier_names import BLEND
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, questions
 from ml.numerics.arrays import Indices, Mask
+from ml.recommender.model import Model
 from ml.recommender.ranking import rank
+from ml.recommender.report import Ranking, RankingFigures
 
 LENGTH = 10
 MAX_USERS = 2000
 _DISCOUNTS = 1 / np.log2(np.arange(LENGTH) + 2)
 
 
-def measure_ranking(
-    classifier: Classifier,
-    next_watch: NextWatch,
-    training: RatingMatrix,
-    test: RatingMatrix,
-    seed: int,
-) -> dict[str, Any]:
+def measure_ranking(model: Model, training: RatingMatrix, test: RatingMatrix, seed: int) -> Ranking:
     asked = [q for q in questions(training, test) if (q.stars > test.like_above).any()]
     asked = [asked[at] for at in np.random.default_rng(seed).permutation(len(asked))[:MAX_USERS]]
     available = training.catalogue.available
-    viewers = (Viewer(question.history, training.catalogue) for question in asked)
-    lists = [rank(classifier, next_watch, [viewer], available, LENGTH).movies for viewer in viewers]
+    lists = [top(model, model.viewer_of(question.history)) for question in asked]
     by_likes = np.argsort(-training.like_counts, kind="stable")
     by_likes = by_likes[available[by_likes]]
     most_liked = [
@@ -45,6 +38,11 @@ def measure_ranking(
     return {"k": LENGTH, "users": len(asked), **ours, "baselines": {"most_liked": baseline}}
 
 
+def top(model: Model, viewer: Viewer) -> Indices:
+    classifier, available = model.classifier(BLEND), model.catalogue.available
+    return rank(classifier, model.ranker, [viewer], available, LENGTH).movies
+
+
 def ndcg(relevant: Mask, relevant_count: int) -> float:
     """The gain of a list with these hits, as a share of the best list's."""
     return _DISCOUNTS[: len(relevant)] @ relevant / _DISCOUNTS[:relevant_count].sum()
@@ -52,7 +50,7 @@ def ndcg(relevant: Mask, relevant_count: int) -> float:
 
 def ranking_figures(
     asked: Sequence[Question], lists: Sequence[Indices], like_above: float, movie_count: int
-) -> dict[str, Any]:
+) -> RankingFigures:
     """Every question must have a liked movie."""
     gains, recalls, hits, misses = [], [], 0, 0
     for question, listed in zip(asked, lists, strict=True):

@@ -32,7 +32,8 @@ Integer = Annotated[int, numba.intp]
 def compiled(function: F) -> F:
     """Compile on import, for the annotated types, so that no request waits for the compiler.
 
-    Indices are not checked: callers pass only those that a Catalogue or Slots gave them.
+    Indices are not checked: callers pass only those that a Catalogue or HeadIndex gave them.
+    Sizes and settings come as arguments: the cache would keep a global at its old value.
     """
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")

@@ -4,49 +4,28 @@ import hashlib
 import json
 import secrets
 import shutil
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, fields
+from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeVar, get_origin, get_type_hints
+from typing import IO, Any, TypeVar
 
 import numpy as np
+from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ml.algorithms.base import Classifier, SignalSource
-from ml.algorithms.factorization.content import Content
-from ml.algorithms.factorization.factors import Factors
-from ml.algorithms.head import Slots
-from ml.algorithms.item_knn import Neighbours
-from ml.algorithms.naive_bayes import NaiveBayes
-from ml.algorithms.ranker import NextWatch
-from ml.algorithms.rating_style import Blend
-from ml.algorithms.stacking import Layer
-from ml.data.catalogue import Catalogue
-from ml.data.records import Movie
 from ml.durable import sync_folder, write_durably
 from ml.errors import ArtifactError
+from ml.recommender import format_1
 
 T = TypeVar("T")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-# The only classes that a manifest can name. Their names and fields are part of the format.
-PARTS = {
-    part.__name__: part
-    for part in (
-        Blend,
-        Classifier,
-        Content,
-        Factors,
-        Layer,
-        NaiveBayes,
-        Neighbours,
-        NextWatch,
-        Slots,
-    )
-}
 
 
 def write(folder: Path, contents: dict[str, Any]) -> None:
+    """`contents` holds arrays, dataclasses, and what JSON can."""
     if folder.exists():
         raise ArtifactError(f"{folder} already exists. Save the model under a new name.")
     draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.draft")
@@ -65,56 +44,28 @@ def write(folder: Path, contents: dict[str, Any]) -> None:
         shutil.rmtree(draft, ignore_errors=True)
 
 
-def read(folder: Path, kind: type[T]) -> T:
-    """Open what `write` was given, as the fields of `kind`."""
+def read(folder: Path, build: Callable[[dict[str, Any]], T]) -> T:
+    """Hand `build` the contents, in the present format, with dicts in place of dataclasses."""
     manifest = read_manifest(folder)
     try:
-        return _build(kind, _contents(folder, manifest))
+        files = manifest["files"]
+        with ThreadPoolExecutor() as pool:  # Checksums are most of a start.
+            list(pool.map(_verify, map(folder.joinpath, files), files.values()))
+        # One at a time: NumPy parses headers with `ast`, which is not thread-safe in Python 3.11.
+        contents = _with_arrays(manifest["model"], {n: _read_array(folder / n) for n in files})
+        return build(format_1.convert(contents) if manifest["format"] == 1 else contents)
+    except OSError as error:
+        raise ArtifactError(f"Cannot read {error.filename}: {error.strerror}.") from error
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        cause = f"{error} is missing or unknown" if isinstance(error, KeyError) else error
         raise ArtifactError(
-            f"{folder / MANIFEST} describes no model that this release can use: {cause}. "
+            f"{folder / MANIFEST} describes no model that this release can use: {_cause(error)}. "
             "Train it again."
         ) from error
 
 
-def _contents(folder: Path, manifest: dict[str, Any]) -> dict[str, Any]:
-    files = manifest["files"]
-    with ThreadPoolExecutor() as pool:  # Checksums are most of a start.
-        list(pool.map(_verify, map(folder.joinpath, files), files.values()))
-    # One at a time: NumPy parses headers with `ast`, which is not thread-safe in Python 3.11.
-    arrays = {name: _read_array(folder / name) for name in files}
-
-    def rebuild(node: Any) -> Any:
-        match node:
-            case {"$array": name}:
-                return arrays[name]
-            case {"$movies": rows}:
-                return Catalogue(Movie(**row | {"genres": tuple(row["genres"])}) for row in rows)
-            case {"$part": name, **rest}:
-                return _build(PARTS[name], rebuild(rest))
-            case dict():
-                return {key: rebuild(value) for key, value in node.items()}
-        return node
-
-    contents: dict[str, Any] = rebuild(manifest["model"])
-    return contents
-
-
-def _build(kind: type[T], members: dict[str, Any]) -> T:
-    built = kind(**members)
-    hints = get_type_hints(kind)
-    for name, value in members.items():
-        expected = get_origin(hints[name]) or hints[name]
-        if expected is SignalSource:
-            fits = isinstance(value, Blend | NaiveBayes)
-        elif expected is float:
-            fits = isinstance(value, int | float)
-        else:
-            fits = not isinstance(expected, type) or isinstance(value, expected)
-        if not fits:
-            raise TypeError(f"{kind.__name__}.{name} is of type {type(value).__name__}")
-    return built
+def as_type(kind: Any, described: Any) -> Any:
+    """Rebuild dataclasses. A field that is missing, unknown or of another type is an error."""
+    return _adapter(kind).validate_python([described])[0]
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -144,13 +95,12 @@ class _Writer:
     def describe(self, value: Any, path: tuple[str, ...]) -> Any:
         if isinstance(value, np.ndarray):
             return {"$array": self._file_of.get(id(value)) or self._write(value, path)}
-        if isinstance(value, Catalogue):
-            return {"$movies": [asdict(movie) for movie in value.movies]}
-        if type(value) in PARTS.values():
-            members = {field.name: getattr(value, field.name) for field in fields(value)}
-            return {"$part": type(value).__name__} | self.describe(members, path)
+        if is_dataclass(value):
+            value = {field.name: getattr(value, field.name) for field in fields(value)}
         if isinstance(value, dict):
             return {key: self.describe(item, (*path, key)) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.describe(item, (*path, str(at))) for at, item in enumerate(value)]
         return value
 
     def _write(self, array: np.ndarray, path: tuple[str, ...]) -> str:
@@ -169,20 +119,36 @@ class _Writer:
         return name
 
 
+def _with_arrays(node: Any, arrays: dict[str, np.ndarray]) -> Any:
+    match node:
+        case {"$array": name}:
+            return arrays[name]
+        case dict():
+            return {key: _with_arrays(value, arrays) for key, value in node.items()}
+    return node
+
+
+@cache
+def _adapter(kind: Any) -> TypeAdapter[Any]:
+    # In a list, since only then do plain dataclasses take this config.
+    return TypeAdapter(list[kind], config=ConfigDict(arbitrary_types_allowed=True, extra="forbid"))
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        problem = error.errors()[0]
+        return f"{'.'.join(map(str, problem['loc'][1:]))}: {problem['msg']}"
+    return f"{error} is missing or unknown" if isinstance(error, KeyError) else str(error)
+
+
 def _verify(path: Path, checksum: str) -> None:
-    try:
-        if _file_digest(path) != checksum:
-            raise ArtifactError(f"{path} is cut off or corrupt.")
-    except OSError as error:
-        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+    if _file_digest(path) != checksum:
+        raise ArtifactError(f"{path} is cut off or corrupt.")
 
 
 def _read_array(path: Path) -> np.ndarray:
-    try:
-        # Mapped, so that workers share one copy; a plain view indexes faster than np.memmap.
-        return _finite(np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), path.name)
-    except OSError as error:
-        raise ArtifactError(f"Cannot read {path}: {error.strerror}.") from error
+    # Mapped, so that workers share one copy; a plain view indexes faster than np.memmap.
+    return _finite(np.asarray(np.load(path, mmap_mode="r", allow_pickle=False)), path.name)
 
 
 def _finite(array: np.ndarray, name: str) -> np.ndarray:

@@ -2,20 +2,18 @@
 
 import numpy as np
 
+from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
-from ml.algorithms.ranker import NextWatch
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices, Mask
 
 STARTER_POOL = 200
 
 
-def similarities(
-    catalogue: Catalogue, factors: Factors, next_watch: NextWatch, movie: int
-) -> Floats:
+def similarities(catalogue: Catalogue, factors: Factors, ease: Ease, movie: int) -> Floats:
     """Every movie's likeness to this one, from 0 to 1: in fans, in appeal and in genres."""
-    slots = next_watch.slots(np.arange(len(catalogue)))
-    fans = next_watch.follows[0, slots[movie], slots].clip(0)
+    rows = ease.head(np.arange(len(catalogue)))
+    fans = ease.weights[rows[movie], rows].clip(0)
     appeal = (factors.directions @ factors.directions[movie]).clip(0)
 
     shared, own = np.zeros(len(catalogue)), np.zeros(len(catalogue))
@@ -25,15 +23,15 @@ def similarities(
     genres = shared / np.maximum(own + own[movie] - shared, 1)
 
     # Without fans to go by, a match is more use the more people know it.
-    fame = np.log1p(factors.rating_counts)
-    known = fame / max(fame.max(), 1)
+    popularity = np.log1p(factors.rating_counts)
+    known = popularity / max(popularity.max(), 1)
     return 0.5 * fans / max(fans.max(), 1e-9) + (0.35 * appeal + 0.15 * genres) * known
 
 
 def starters(factors: Factors, allowed: Mask) -> Indices:
     """Order the best-known movies so that each says most about a taste, given those before it."""
-    by_fame = np.argsort(-factors.rating_counts, kind="stable")
-    pool = by_fame[allowed[by_fame]][:STARTER_POOL]
+    by_count = np.argsort(-factors.rating_counts, kind="stable")
+    pool = by_count[allowed[by_count]][:STARTER_POOL]
     vectors, noise = factors.vectors[pool, :-1], 1 / factors.precision[pool]
     covariance = vectors @ factors.taste_covariance @ vectors.T
     chance_seen = factors.rating_counts[pool] + 1.0

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.algorithms.base import Classifier
-from ml.algorithms.ranker import NextWatch
+from ml.algorithms.head import HeadIndex
+from ml.algorithms.ranker import Ranker
+from ml.algorithms.stacking import Classifier
 from ml.algorithms.viewer import Viewer
 from ml.data.records import Movie
 from ml.numerics.arrays import Floats, Indices, Mask
 
-# A movie's score is interest x probability ** caution. A group has more people to disappoint.
-CAUTION, GROUP_CAUTION = 1.5, 4.0
 FIRST_BATCH = 32
 
 
@@ -31,7 +30,7 @@ class Ranked(NamedTuple):
 
 def rank(
     classifier: Classifier,
-    next_watch: NextWatch,
+    ranker: Ranker,
     viewers: Sequence[Viewer],
     allowed: Mask,
     count: int,
@@ -43,27 +42,26 @@ def rank(
     order of interest until the next one's bound cannot reach the list. In a group, a movie that
     one member puts out of reach is not predicted for the others.
     """
-    unrated, slots = allowed.copy(), next_watch.slots
+    unrated, head = allowed.copy(), ranker.head
     for viewer in viewers:
         unrated[viewer.history.movies] = False
-    is_open = np.append(unrated.take(slots.movies), True)
+    is_open = np.append(unrated.take(head.movies), True)
     # Each member has the same say, however long their history.
     interest = np.zeros(len(is_open), dtype=np.float32)
     for viewer in viewers:
-        own = viewer.folded(next_watch) * is_open
+        own = ranker.interest(viewer) * is_open
         interest += own / own.max()
 
-    folded = [viewer.folded(classifier.source) for viewer in viewers]
-    caution = CAUTION if len(viewers) == 1 else GROUP_CAUTION
+    caution = ranker.settings.caution if len(viewers) == 1 else ranker.settings.group_caution
     best, scores = np.empty(0, dtype=np.intp), np.empty(0)
     predicted = np.empty((len(viewers), 2, 0))
-    for movies in _in_batches(slots.in_order(np.argsort(-interest)), unrated):
+    for movies in _in_batches(_in_order(head, np.argsort(-interest), len(unrated)), unrated):
         bar = scores[-1] if len(best) == count else 0
-        bounds = interest.take(slots(movies))
+        bounds = interest.take(head(movies))
         if bounds[0] <= bar:
             break
         scored, hopeful = np.empty((len(viewers), 2, len(movies))), np.arange(len(movies))
-        for member, viewer in zip(scored, folded, strict=True):
+        for member, viewer in zip(scored, viewers, strict=True):
             chances, _ = member[:, hopeful] = classifier.score(viewer, movies[hopeful])
             in_reach = bounds[hopeful] * chances**caution > bar
             hopeful = hopeful[in_reach & (chances >= min_probability)]
@@ -75,6 +73,14 @@ def rank(
             best, scores = np.append(best, movies[hopeful])[kept], scores[kept]
             predicted = np.concatenate([predicted, scored], axis=2).take(kept, axis=2)
     return Ranked(best, predicted[:, 0], predicted[:, 1])
+
+
+def _in_order(head: HeadIndex, order: Indices, movie_count: int) -> Iterator[Indices]:
+    """Yield runs of movies in this order of all rows. The tail's are found only if reached."""
+    tail_at = int(order.argmax())
+    yield head.movies.take(order[:tail_at])
+    yield np.flatnonzero(head(np.arange(movie_count)) == len(head))
+    yield head.movies.take(order[tail_at + 1 :])
 
 
 def _in_batches(runs: Iterable[Indices], wanted: Mask) -> Iterator[Indices]:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.algorithms.base import Classifier
+from ml.algorithms.stacking import Classifier
 from ml.algorithms.viewer import Viewer
-from ml.data.catalogue import Catalogue
+from ml.classifier_names import NAIVE_BAYES
 from ml.numerics.arrays import Floats, Indices
 
 REASONS = 5
@@ -22,29 +22,34 @@ class Reason(NamedTuple):
     effect: float  # The probability with this rating, less the probability without it.
 
 
-def explain(
-    classifier: Classifier, catalogue: Catalogue, viewer: Viewer, movies: Indices
-) -> list[list[Reason]]:
+def explain(classifier: Classifier, viewer: Viewer, movies: Indices) -> list[list[Reason]]:
     """List the reasons for each of these unrated movies, the largest first.
 
     An effect is measured by predicting again without that rating. The movies share those fold-ins.
     """
-    source, history = classifier.source, viewer.history
-    folded = viewer.folded(source)
-    shortlists = np.argsort(-np.abs(source.influence(folded, movies)))[:, :SHORTLIST]
-    probabilities = classifier.score(folded, movies)[0]
+    history = viewer.history
+    shortlists = np.argsort(-_influence(classifier, viewer, movies))[:, :SHORTLIST]
+    probabilities = classifier.score(viewer, movies)[0]
     effects = np.empty(shortlists.shape)
     for rating in np.unique(shortlists):
         listed = shortlists == rating
         concerned = listed.any(axis=1)
-        without = source.fold_in(history.without(history.movies[rating]))
+        without = viewer.without(history.movies[rating])
         effects[listed] = probabilities[concerned] - classifier.score(without, movies[concerned])[0]
 
     def largest(shortlist: Indices, effects: Floats) -> Iterator[Reason]:
         for at in np.argsort(-np.abs(effects))[:REASONS]:
             if abs(effects[at]) >= SMALLEST_EFFECT:
-                rated = catalogue.movies[history.movies[shortlist[at]]]
+                rated = viewer.catalogue.movies[history.movies[shortlist[at]]]
                 stars = float(history.stars[shortlist[at]])
                 yield Reason(rated.movie_id, rated.title, stars, float(effects[at]))
 
     return [list(largest(*row)) for row in zip(shortlists, effects, strict=True)]
+
+
+def _influence(classifier: Classifier, viewer: Viewer, movies: Indices) -> Floats:
+    """Each component has the same say. Naive Bayes weighs too little beside others to get one."""
+    components = classifier.features.components
+    heard = [one for one in components if one.name != NAIVE_BAYES] or components
+    pulls = np.abs([one.influence(viewer, movies) for one in heard])
+    return (pulls / pulls.max(axis=2, initial=1e-12, keepdims=True)).max(axis=0)

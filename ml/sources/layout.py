@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ml.errors import DataError
 
@@ -23,6 +23,7 @@ class Columns:
     required: tuple[str, ...]
     # Columns that must stay as written: "02139" is not 2139.
     text: tuple[str, ...] = ()
+    lists: tuple[str, ...] = ()
     # The order in a file with no header; empty if a header is needed.
     order: tuple[str, ...] = ()
 
@@ -45,10 +46,8 @@ def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
     for index, line in enumerate(lines):
         for separator in SEPARATORS:
             header = [cell.strip() for cell in split(line, separator)]
-            positions = _match_headings(header, columns)
-            if all(column in positions for column in columns.required):
-                _refuse_repeated_headings(name, header, positions)
-                return Layout(separator, len(header), positions, index + 1, header)
+            if layout := layout_of_header(name, header, columns):
+                return replace(layout, separator=separator, lines_above=index + 1)
 
     first = next(line for line in lines if line.strip())
     for separator in SEPARATORS if columns.order else ():
@@ -68,6 +67,21 @@ def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
     )
 
 
+def layout_of_header(name: str, header: list[str], columns: Columns) -> Layout | None:
+    """Return None if a required column is missing."""
+    plain = [re.sub(r"[^a-z0-9]", "", heading.lower()) for heading in header]
+    positions = {}
+    for column, accepted in columns.headings.items():
+        if heading := next((heading for heading in accepted if heading in plain), None):
+            positions[column] = plain.index(heading)
+    if any(column not in positions for column in columns.required):
+        return None
+    for position in positions.values():
+        if plain.count(plain[position]) > 1:
+            raise DataError(f"{name} has two columns called {header[position]!r}. Remove one.")
+    return Layout(",", len(header), positions, header=header)
+
+
 def _id_at(columns: Columns) -> int:
     """Where a row with no header has a number, which tells it from an unknown header."""
     return columns.order.index("movie_id") if "movie_id" in columns.order else 0
@@ -79,23 +93,3 @@ def _is_integer(cell: str) -> bool:
 
 def split(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-
-
-def _plain(heading: str) -> str:
-    return re.sub(r"[^a-z0-9]", "", heading.lower())
-
-
-def _match_headings(header: list[str], columns: Columns) -> dict[str, int]:
-    plain = [_plain(heading) for heading in header]
-    positions = {}
-    for column, accepted in columns.headings.items():
-        if heading := next((heading for heading in accepted if heading in plain), None):
-            positions[column] = plain.index(heading)
-    return positions
-
-
-def _refuse_repeated_headings(name: str, header: list[str], positions: dict[str, int]) -> None:
-    plain = [_plain(heading) for heading in header]
-    for position in positions.values():
-        if plain.count(plain[position]) > 1:
-            raise DataError(f"{name} has two columns called {header[position]!r}. Remove one.")

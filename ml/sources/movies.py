@@ -33,6 +33,7 @@ MOVIES = Columns(
     },
     required=("movie_id", "title"),
     text=("title", "genres", "imdb_id", "available"),
+    lists=("genres",),
     order=("movie_id", "title", "genres"),
 )
 U_ITEM = Columns(

@@ -2,14 +2,14 @@
 
 import math
 import re
-from typing import NamedTuple
 
 from ml.sources.files import File, find_ratings, list_zip
 from ml.sources.layout import Columns
 from ml.sources.movies import read_imdb_ids, read_titles
 from ml.sources.ratings import read_stars
-from ml.sources.table import Table
+from ml.sources.text_table import TextTable
 from ml.sources.times import read_times
+from ml.titles.matching import Entry
 from ml.titles.normalising import year_of
 
 MAX_ROWS = 20_000
@@ -32,21 +32,12 @@ EXPORT = Columns(
 _NOT_A_FILM = re.compile("series|episode|game", re.IGNORECASE)
 
 
-class Entry(NamedTuple):
-    titles: tuple[str, ...]  # As the site shows it, then the original title if that differs.
-    year: int | None
-    rating: float | None
-    rated_at: float | None = None
-    imdb_id: int | None = None
-    is_film: bool = True
-
-
 def read_export(file: File, encoding: str | None = None) -> list[Entry]:
     """Read a ratings.csv, or the zip that holds one."""
     if file.is_zip:
         listing = list_zip(file, MAX_UNPACKED_BYTES)
         file = listing[find_ratings(listing, file.name)]()
-    table = Table(file, EXPORT, encoding, max_rows=MAX_ROWS)
+    table = TextTable(file, EXPORT, encoding, max_rows=MAX_ROWS)
     table.refuse(table.text("title") == "", "title", "is empty")
     is_imdb = "your" in table.heading("rating").lower()
     rows = zip(

@@ -50,7 +50,7 @@ def read_ratings(table: Table, scale: int) -> pd.DataFrame:
 def read_user_ids(table: Table) -> pd.Categorical:
     written = pd.Categorical(table.cells("user_id"))
     table.refuse(written.codes < 0, "user_id", "is empty")
-    user_ids = [user_id.strip() for user_id in written.categories.tolist()]
+    user_ids = [str(user_id).strip() for user_id in written.categories.tolist()]
     if not table.exact and all(re.fullmatch(r"\d+\.0", user_id) for user_id in user_ids):
         user_ids = [user_id.removesuffix(".0") for user_id in user_ids]  # Saved as floats.
     for code, user_id in enumerate(user_ids):

@@ -1,12 +1,10 @@
 """Match a person's exported ratings to the catalogue. A wrong match is worse than none."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz, process
 
@@ -14,13 +12,19 @@ from ml.data.catalogue import Catalogue
 from ml.data.records import Movie, Rating
 from ml.titles.normalising import names_of, simplify
 
-if TYPE_CHECKING:
-    from ml.sources.personal import Entry
-
 MAX_CANDIDATES = 3
 _PART_BREAK = re.compile(r": | [-\u2013] ")
 
 Cause = Literal["not_found", "ambiguous", "newer_than_catalogue", "not_a_film", "not_rated"]
+
+
+class Entry(NamedTuple):
+    titles: tuple[str, ...]  # As the site shows it, then the original title if that differs.
+    year: int | None
+    rating: float | None
+    rated_at: float | None = None
+    imdb_id: int | None = None
+    is_film: bool = True
 
 
 class Unmatched(NamedTuple):

@@ -1,90 +1,129 @@
-"""Fit the classifiers: signals on some ratings, then final layers on the others."""
+"""Fit a model's parts: components on some ratings, then the stackers on the others."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ml.algorithms.base import Classifier, SignalSource
-from ml.algorithms.factorization.learning import fit_factors
-from ml.algorithms.factorization.variational import Posterior
-from ml.algorithms.item_knn import Neighbours
-from ml.algorithms.naive_bayes import NaiveBayes, Settings
-from ml.algorithms.rating_style import Blend
-from ml.algorithms.stacking import Layer
+from ml.algorithms.base import Component, LikeComponent, TrainingData
+from ml.algorithms.components import COMPONENTS
+from ml.algorithms.item_item import ItemItem
+from ml.algorithms.ranker import Ranker
+from ml.algorithms.stacking import Classifier, Features, Stacker, signal_groups
+from ml.algorithms.viewer import Viewer
+from ml.classifier_names import BLEND, NAIVE_BAYES
 from ml.data.matrix import RatingMatrix
-from ml.data.splits import Question
-from ml.models.anchor import anchored
+from ml.data.splits import Question, questions
+from ml.evaluation.reporting import broken_down
 from ml.numerics.parallel import in_blocks
-from ml.training.hold_out import practice
-from ml.training.stacker import Examples, fit_layer
+from ml.recommender.report import ModelFigures, Table
+from ml.training.hold_out import stacking_rounds
+from ml.training.stacker import Examples, anchored, contributions, fit_stacker
+
+# The blend reads every signal, and each of these times those listed beside it.
+_LENGTH, _NEWCOMER = "rating_style.log_length", "rating_style.newcomer"
+INTERACTIONS = {
+    "factors.score": [
+        *(_LENGTH, _NEWCOMER, "rating_style.log_variance"),
+        *("factors.log_popularity", "factors.consensus", "factors.unlearned"),
+        *(f"rating_style.share_of_{stars}" for stars in (1, 3, 5)),
+    ],
+    "factors.implicit_score": [_NEWCOMER],
+    "factors.item_bias": [_LENGTH],
+    "factors.unlearned": [_LENGTH],
+    "factors.log_popularity": [_NEWCOMER],
+    "item_knn.factor_cosine": [_NEWCOMER],
+    "naive_bayes.like_rate": [_NEWCOMER],
+}
+REDUNDANT = "rating_style.share_of_1"  # The shares sum to 1.
 
 
 @dataclass(frozen=True)
-class Fit:
-    classifiers: dict[str, Classifier]
-    layers: dict[str, Layer]  # As trained, before `anchored`.
-    losses: dict[str, list[dict[str, float]]]
-    blend_examples: Examples  # What the blend's layer learned from.
-    settings: Settings
+class Stacking:
+    """What the stacking hold-out taught. Components may then learn from any ratings."""
+
+    settings: Mapping[str, Any]  # By component, where they are not its defaults.
     seed: int
-    posterior: Posterior
+    stackers: dict[str, Stacker]
+    losses: dict[str, Table]
+    blend_examples: Examples
+    workings: dict[str, Any]  # Of the latest fit, where the next one starts.
 
-    def refit(self, ratings: RatingMatrix) -> "Fit":
-        """Let the signals learn from more ratings. The layers are not trained again."""
-        sources, posterior = _fit_sources(ratings, self.settings, self.seed, self.posterior)
-        classifiers = {
-            name: anchored(Classifier(sources[name], layer), ratings)
-            for name, layer in self.layers.items()
-        }
-        return replace(self, classifiers=classifiers, posterior=posterior)
+    @classmethod
+    def fit(cls, ratings: RatingMatrix, settings: Mapping[str, Any], seed: int) -> "Stacking":
+        """A stacker that learned on ratings its signals had seen would trust them far too much."""
+        parts: dict[str, list[tuple[Examples, Examples]]] = defaultdict(list)
+        for known, training, validation in stacking_rounds(ratings, np.random.default_rng(seed)):
+            # Never from the last round's workings, which have seen this round's answers.
+            data = TrainingData.of(known, seed)
+            components = _fit_components(data, settings, LikeComponent)
+            names = _feature_names(components)
+            for name, features in names.items():
+                learned, checked = (
+                    _examples(known, components, features, q) for q in (training, validation)
+                )
+                parts[name].append((learned, checked))
+        stackers, losses, examples = {}, {}, {}
+        for name, features in names.items():
+            examples[name], checked = map(_joined, zip(*parts.pop(name), strict=True))
+            stackers[name], losses[name] = fit_stacker(features, examples[name], checked, seed)
+        return cls(settings, seed, stackers, losses, examples[BLEND], data.workings)
+
+    def parts(self, ratings: RatingMatrix) -> "Parts":
+        data = replace(TrainingData.of(ratings, self.seed), workings=self.workings)
+        components = _fit_components(data, self.settings, Component)
+        stranger = Viewer(ratings.history(0)[:0], ratings.catalogue, components)
+        stackers = {name: anchored(one, stranger, ratings) for name, one in self.stackers.items()}
+        signals = [name for name, one in components.items() if isinstance(one, ItemItem)]
+        return components, stackers, Ranker.fit(data, signals)
+
+    def measure(
+        self, parts: "Parts", training: RatingMatrix, test: RatingMatrix
+    ) -> dict[str, ModelFigures]:
+        """The figures of each classifier, whose parts were fitted on `training`."""
+        (components, stackers, _), asked, models = parts, questions(training, test), {}
+        for name, stacker in stackers.items():
+            held_out = _examples(training, components, stacker.features, asked)
+            groups = Classifier(stacker, components).features.groups
+            signals = contributions(self.blend_examples, held_out, groups) if name == BLEND else []
+            predicted = stacker(held_out.features)
+            models[name] = broken_down(training, test, predicted, self.losses[name], signals)
+        return models
 
 
-def fit_classifiers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
-    return _fit_layers(ratings, settings, seed).refit(ratings)
+Parts = tuple[dict[str, Component], dict[str, Stacker], Ranker]
 
 
-def _fit_layers(ratings: RatingMatrix, settings: Settings, seed: int) -> Fit:
-    """A layer that learned on ratings its signals had seen would trust them far too much."""
-    training: dict[str, list[Examples]] = defaultdict(list)
-    validation: dict[str, list[Examples]] = defaultdict(list)
-    for known, for_training, for_validation in practice(ratings, np.random.default_rng(seed)):
-        # Never from the last round's posterior, which has seen this round's answers.
-        sources, posterior = _fit_sources(known, settings, seed)
-        for name, source in sources.items():
-            training[name].append(examples(source, for_training, ratings.like_above))
-            validation[name].append(examples(source, for_validation, ratings.like_above))
-    classifiers, losses, learned_from = {}, {}, {}
-    for name, source in sources.items():
-        learned_from[name] = _joined(training.pop(name))
-        layer, losses[name] = fit_layer(learned_from[name], _joined(validation[name]), seed)
-        classifiers[name] = Classifier(source, layer)
-    layers = {name: classifier.layer for name, classifier in classifiers.items()}
-    return Fit(classifiers, layers, losses, learned_from["blend"], settings, seed, posterior)
+def _fit_components(data: TrainingData, settings: Mapping[str, Any], role: type) -> dict[str, Any]:
+    kinds = (kind for kind in COMPONENTS if issubclass(kind, role))
+    return {kind.name: kind.fit(data, settings.get(kind.name, kind.defaults)) for kind in kinds}
+
+
+def _feature_names(components: Mapping[str, LikeComponent]) -> dict[str, list[str]]:
+    signals = [name for one in components.values() for name in signal_groups(one)]
+    products = [f"{one}*{other}" for one, others in INTERACTIONS.items() for other in others]
+    return {
+        BLEND: [name for name in signals if name != REDUNDANT] + products,
+        NAIVE_BAYES: list(signal_groups(components[NAIVE_BAYES])),
+    }
+
+
+def _examples(
+    ratings: RatingMatrix, components: Mapping[str, Any], names: list[str], asked: list[Question]
+) -> Examples:
+    """Compute the features of every question with the code that serves predictions."""
+    features, rows = Features(names, components), [np.empty(0)] * len(asked)
+
+    def compute(block: slice) -> None:
+        for at, (history, movies, _) in enumerate(asked[block], block.start):
+            rows[at] = features(Viewer(history, ratings.catalogue, components), movies)
+
+    in_blocks(compute, len(asked), block_size=100)
+    stars = np.concatenate([question.stars for question in asked])
+    return Examples(np.concatenate(rows), stars > ratings.like_above, stars)
 
 
 def _joined(parts: Sequence[Examples]) -> Examples:
     return Examples(*map(np.concatenate, zip(*parts, strict=True)))
-
-
-def examples(source: SignalSource, asked: Sequence[Question], like_above: float) -> Examples:
-    """Compute the signals of every question with the code that serves predictions."""
-    signals: list[Any] = [None] * len(asked)
-
-    def compute(block: slice) -> None:
-        signals[block] = [source.signals(source.fold_in(q.history), q.movies) for q in asked[block]]
-
-    in_blocks(compute, len(asked), block_size=100)
-    stars = np.concatenate([question.stars for question in asked])
-    return Examples(np.concatenate(signals), stars > like_above, stars)
-
-
-def _fit_sources(
-    ratings: RatingMatrix, settings: Settings, seed: int, start: Posterior | None = None
-) -> tuple[dict[str, SignalSource], Posterior]:
-    naive_bayes = NaiveBayes.fit(ratings, settings)
-    factors, residuals, posterior = fit_factors(ratings, seed, start)
-    blend = Blend(factors, Neighbours.fit(ratings, factors, residuals), naive_bayes)
-    return {"blend": blend, "naive_bayes": naive_bayes}, posterior

@@ -1,4 +1,4 @@
-"""Split questions off the training ratings, of every kind that the service will be asked."""
+"""The stacking hold-out: questions of every kind that the service will be asked."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from ml.numerics.arrays import Indices
 
 MAX_USERS = 10_000
 WANTED_NEWCOMERS = 100
-MAX_WORK_OVER_ROUNDS = 300_000  # Ratings plus movies: each round fits the signals anew.
+MAX_WORK_OVER_ROUNDS = 300_000  # Ratings plus movies: each round fits the components anew.
 RANDOM_SHARE = 0.5
 NEWCOMER_EVERY = 10
 VALIDATION_EVERY = 7
@@ -21,22 +21,22 @@ NEWCOMER_QUESTION_LENGTH = 10
 
 
 class Round(NamedTuple):
-    known: RatingMatrix  # What the signals may learn from.
+    known: RatingMatrix  # What the components may learn from.
     training: list[Question]
     validation: list[Question]
 
 
 def round_count(ratings: RatingMatrix) -> int:
-    """A layer takes the mood of a handful of newcomers for a law, so few users take turns."""
+    """A stacker takes the mood of a handful of newcomers for a law, so few users take turns."""
     wanted = WANTED_NEWCOMERS * NEWCOMER_EVERY // ratings.user_count
     affordable = MAX_WORK_OVER_ROUNDS // (len(ratings) + len(ratings.catalogue))
     return max(min(wanted, affordable, NEWCOMER_EVERY), 1)
 
 
-def practice(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator[Round]:
+def stacking_rounds(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator[Round]:
     """Hold ratings out in rounds, as cross-validation does. Large data needs only one.
 
-    Some users are asked for their latest ratings. Others are asked for random ones, or the layers
+    Some users are asked for their latest ratings. Others are asked for random ones, or the stackers
     would take every question to continue the viewer's last sitting. Some are hidden altogether and
     play newcomers, since MovieLens has none, and some movies play those added after training.
     """

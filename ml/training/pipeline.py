@@ -3,33 +3,32 @@
 import secrets
 from collections.abc import Callable
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from ml.algorithms.item_item import fit_next_watch
-from ml.algorithms.naive_bayes import smoothed_like_rates
+from ml.classifier_names import NAIVE_BAYES
 from ml.data.dataset import Dataset
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import Counts, RatingMatrix
 from ml.data.records import HIGHEST_RATING, LOWEST_RATING
-from ml.data.splits import TEST_SHARE, latest, places_in_time
+from ml.data.splits import TEST_SHARE, held_out_for_test
 from ml.errors import DataError, TooFewRatingsError
-from ml.evaluation import report
+from ml.evaluation import reporting
 from ml.evaluation.comparison import Trial
 from ml.evaluation.ranking import measure_ranking
 from ml.progress import Progress, quiet
 from ml.recommender.model import Model
-from ml.training.fitting import fit_classifiers
+from ml.recommender.report import Measured, Protocol
+from ml.training.fitting import Parts, Stacking
 from ml.training.single_movie import SingleMovie
 from ml.training.tuning import cross_validate
 
 MIN_USERS, MIN_RATINGS_EACH, MIN_OF_EACH_CLASS = 10, 6, 10
-MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
 
 
 def train(
-    dataset: Dataset,
+    dataset: Dataset | pd.DataFrame,
     *,
     like_above: float = 3,
     seed: int = 0,
@@ -40,48 +39,40 @@ def train(
 
     `on_trial` is shown the model in between, while it can still be tested.
     """
+    dataset = dataset if isinstance(dataset, Dataset) else Dataset.from_frame(dataset)
     ratings = RatingMatrix.of(dataset, like_above)
     check_enough(ratings)
-    rng = np.random.default_rng(seed)
-    held_out = latest(ratings, places_in_time(ratings, rng.random(len(ratings))))
-    candidates = np.unique(ratings.users[held_out])
-    held_out &= np.isin(ratings.users, rng.permutation(candidates)[:MAX_TEST_USERS])
+    held_out = held_out_for_test(ratings, seed)
     training, test = ratings[~held_out], ratings[held_out]
+    version = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
     progress("Cross-validating Naive Bayes", 0.05)
-    settings, grid = cross_validate(training, seed)
+    best, grid = cross_validate(training, seed)
     progress("Fitting on the training ratings", 0.15)
-    fit = fit_classifiers(training, settings, seed)
-    progress("Evaluating on held-out ratings", 0.55)
-    measured = report.measure(fit, training, test)
-    progress("Evaluating recommendations", 0.65)
-    next_watch = fit_next_watch(training, seed)
-    ranking = measure_ranking(fit.classifiers["blend"], next_watch, training, test, seed)
+    stacking = Stacking.fit(training, {NAIVE_BAYES: best}, seed)
+    parts = stacking.parts(training)
+    progress("Evaluating on held-out ratings", 0.6)
+    measured = Measured(
+        protocol=_protocol(training, test, seed),
+        models=stacking.measure(parts, training, test),
+        baselines=reporting.baselines(test.liked, Counts.of(training).like_rates[test.movies]),
+        cross_validation=grid,
+        single_movie=_most_rated_movie(ratings),
+        ranking=None,
+    )
+    described = reporting.assemble(version, dataset, like_above, measured)
 
-    now = datetime.now(UTC)
-    version = f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
-    described = {
-        "model_version": version,
-        "trained_at": f"{now:%Y-%m-%dT%H:%M:%SZ}",
-        "dataset": report.describe(dataset),
-        "like_above": like_above,
-        "protocol": _protocol(training, test, seed),
-        "models": measured,
-        "baselines": report.baselines(test.liked, smoothed_like_rates(training)[test.movies]),
-        "cross_validation": grid,
-        "single_movie": _most_rated_movie(ratings),
-        "ranking": ranking,
-    }
-    chosen = {"like_above": like_above, "seed": seed}
-    model_of = partial(Model, version, dataset.fingerprint, chosen, described, ratings.catalogue)
+    def model_of(learned: RatingMatrix, parts: Parts) -> Model:
+        facts = version, dataset.fingerprint, {"like_above": like_above, "seed": seed}, described
+        return Model(*facts, learned.catalogue, learned.movie_counts, *parts)
+
+    progress("Evaluating recommendations", 0.68)
+    described["ranking"] = measure_ranking(model_of(training, parts), training, test, seed)
     if on_trial:
-        on_trial(
-            Trial(model_of(training.movie_counts, fit.classifiers, next_watch), training, test)
-        )
-    del training, next_watch  # A gigabyte, for ml-32m.
+        on_trial(Trial(model_of(training, parts), training, test))
+    del training, parts  # A gigabyte, for ml-32m.
     progress("Fitting on all ratings", 0.78)
-    fit = fit.refit(ratings)
-    return model_of(ratings.movie_counts, fit.classifiers, fit_next_watch(ratings, seed))
+    return model_of(ratings, stacking.parts(ratings))
 
 
 def check_enough(ratings: RatingMatrix) -> None:
@@ -98,7 +89,7 @@ def check_enough(ratings: RatingMatrix) -> None:
         )
 
 
-def _protocol(training: RatingMatrix, test: RatingMatrix, seed: int) -> dict[str, Any]:
+def _protocol(training: RatingMatrix, test: RatingMatrix, seed: int) -> Protocol:
     dated = not np.isnan(test.rated_at).all()
     return {
         "split": "next" if dated else "random",

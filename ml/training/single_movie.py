@@ -8,11 +8,13 @@ from sklearn.model_selection import GridSearchCV, StratifiedKFold, train_test_sp
 from sklearn.naive_bayes import MultinomialNB
 
 from ml.algorithms.naive_bayes import Settings
+from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import TEST_SHARE
 from ml.errors import TooFewRatingsError
 from ml.evaluation.classification import figures
 from ml.numerics.arrays import Floats, Indices
+from ml.recommender.report import Figures
 from ml.training.tuning import ALPHAS, FOLDS, grid_row
 
 RANDOM_STATE = 42
@@ -50,7 +52,7 @@ class SingleMovie:
             **self.measure(alpha=1, fit_prior=True),
         }
 
-    def measure(self, alpha: float, fit_prior: bool) -> dict[str, Any]:
+    def measure(self, alpha: float, fit_prior: bool) -> Figures:
         return figures(self.liked[self.test], self.predict(alpha, fit_prior))
 
     def predict(self, alpha: float, fit_prior: bool) -> Floats:
@@ -71,10 +73,10 @@ class SingleMovie:
             for settings, scores in zip(results["params"], aucs, strict=True)
         ]
         best = max(rows, key=lambda row: row["auc_mean"] or 0)
-        return {"model": "naive_bayes", "folds": FOLDS, "grid": rows, "best": best}
+        return {"model": NAIVE_BAYES, "folds": FOLDS, "grid": rows, "best": best}
 
     def refit(self) -> dict[str, Any]:
         """Choose the settings on the training users alone, so that the test stays a test."""
         best = self.cross_validate(self.training)["best"]
         settings = {"alpha": best["alpha"], "fit_prior": best["fit_prior"]}
-        return settings | self.measure(**settings)
+        return {**settings, **self.measure(**settings)}

@@ -1,43 +1,52 @@
-"""Train a final layer: logistic regression by mini-batch gradient descent, stopped early."""
+"""Train a stacker: logistic regression by mini-batch gradient descent, stopped early."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import Ridge
+from scipy.optimize import brentq
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
-from ml.algorithms.stacking import Layer
+from ml.algorithms.stacking import Classifier, Stacker, sigmoid
+from ml.algorithms.viewer import Viewer
+from ml.data.matrix import RatingMatrix
+from ml.evaluation.classification import auc
 from ml.numerics.arrays import Floats, Mask
+from ml.recommender.report import Table
 
 MAX_EPOCHS = 200
 PATIENCE = 3  # Epochs with no better validation loss before training stops.
 MIN_IMPROVEMENT = 2e-5
 MAX_BATCH_SIZE = 512
-# Directions in which the signals vary less than this are not blown up to full size.
+# Directions in which the features vary less than this are not blown up to full size.
 WHITENING_FLOOR = 0.002
 PENALTY = 30  # Holds small data back from bold weights, and is nothing beside large data.
 MAX_ODDS = 10_000
+ENOUGH_USERS = 500  # To do without `anchored`.
+MAX_REFIT_EXAMPLES = 40_000
 
 
 class Examples(NamedTuple):
-    signals: Floats  # (examples, signals)
+    features: Floats
     liked: Mask
     stars: Floats
 
 
-def fit_layer(
-    training: Examples, validation: Examples, seed: int
-) -> tuple[Layer, list[dict[str, float]]]:
-    """Return the layer of the epoch with the best validation loss, and the loss at every epoch."""
-    scaler = StandardScaler().fit(training.signals)
-    # Signals overlap a good deal, and gradient descent crawls unless they are decorrelated too.
-    standardised = scaler.transform(training.signals)
+def fit_stacker(
+    features: list[str], training: Examples, validation: Examples, seed: int
+) -> tuple[Stacker, Table]:
+    """Return the stacker of the epoch with the best validation loss, and every epoch's loss."""
+    scaler = StandardScaler().fit(training.features)
+    # Features overlap a good deal, and gradient descent crawls unless they are decorrelated too.
+    standardised = scaler.transform(training.features)
     variances, axes = np.linalg.eigh(standardised.T @ standardised / len(standardised))
     floor = max(WHITENING_FLOOR, PENALTY / len(standardised))
     whitening = axes / np.sqrt(variances + floor) / scaler.scale_[:, None]
     inputs, held_out = (
-        (part.signals - scaler.mean_) @ whitening for part in (training, validation)
+        (part.features - scaler.mean_) @ whitening for part in (training, validation)
     )
 
     log_odds, losses = _descend(inputs, training.liked, held_out, validation.liked, seed)
@@ -45,15 +54,15 @@ def fit_layer(
 
     weights = np.array([log_odds[:-1], stars.coef_]) @ whitening.T
     intercepts = np.array([log_odds[-1], stars.intercept_]) - weights @ scaler.mean_
-    signal_range = np.array([training.signals.min(axis=0), training.signals.max(axis=0)])
+    feature_range = np.array([training.features.min(axis=0), training.features.max(axis=0)])
     surest = np.log(min(len(inputs) + 1, MAX_ODDS))  # n examples cannot prove longer odds than n.
     output_range = np.array([[-surest, training.stars.min()], [surest, training.stars.max()]])
-    return Layer(weights, intercepts, signal_range, output_range), losses
+    return Stacker(features, weights, intercepts, feature_range, output_range), losses
 
 
 def _descend(
     inputs: Floats, liked: Mask, held_out: Floats, held_out_liked: Mask, seed: int
-) -> tuple[Floats, list[dict[str, float]]]:
+) -> tuple[Floats, Table]:
     """Return the weights followed by the intercept, and the losses."""
     batch_size = int(np.clip(len(inputs) // 20, 1, MAX_BATCH_SIZE))
     # With no hidden layer, this network is one sigmoid trained on binary cross-entropy.
@@ -75,7 +84,7 @@ def _descend(
         log_odds = inputs @ weights + intercept
         return float(np.mean(np.logaddexp(0, log_odds) - liked * log_odds))
 
-    losses: list[dict[str, float]] = []
+    losses: Table = []
     best, best_loss, best_epoch = np.append(weights, intercept), np.inf, 0
     for epoch in range(1, MAX_EPOCHS + 1):
         network.partial_fit(inputs, liked)
@@ -86,3 +95,47 @@ def _descend(
         elif epoch - best_epoch >= PATIENCE:
             break
     return best, losses
+
+
+def anchored(stacker: Stacker, stranger: Viewer, ratings: RatingMatrix) -> Stacker:
+    """Shrink a small site's mean answer to a stranger toward its like rate and its mean rating.
+
+    With few users, the gap between them is mostly chance: the stacker has seen few people's first
+    ratings, and its signals shift when they are refitted on all the ratings.
+    """
+    if ratings.user_count >= ENOUGH_USERS:
+        return stacker
+    doubt = 1 - (ratings.user_count / ENOUGH_USERS) ** 0.5  # Chance falls with the root.
+    movies = np.flatnonzero(ratings.movie_counts)
+    shares = ratings.movie_counts[movies] / len(ratings)
+    probability, stars = Classifier(stacker, stranger.components).score(stranger, movies)
+
+    said, log_odds = shares @ probability, logit(probability)
+    wanted = said + doubt * (ratings.liked.mean() - said)
+    shift = brentq(lambda shift: shares @ sigmoid(log_odds + shift) - wanted, -50, 50)
+    shifts = np.array([shift, doubt * (ratings.stars.mean() - shares @ stars)])
+    return replace(stacker, intercepts=stacker.intercepts + shifts)
+
+
+def contributions(training: Examples, test: Examples, groups: list[str]) -> Table:
+    """Refit a stacker on each group of features alone, and on all the others."""
+    step = len(training.liked) // MAX_REFIT_EXAMPLES + 1
+    liked = training.liked[::step]
+    if auc(test.liked, test.stars) is None or liked.all() or not liked.any():
+        return []
+    scaler = StandardScaler()
+    inputs = scaler.fit_transform(training.features[::step])
+    held_out = scaler.transform(test.features)
+
+    def auc_with(columns: Mask) -> float:
+        refitted = LogisticRegression(solver="newton-cholesky").fit(inputs[:, columns], liked)
+        weights = np.zeros(len(columns))
+        weights[columns] = refitted.coef_[0]
+        return auc(test.liked, held_out @ weights) or 0
+
+    with_all = auc_with(np.ones(len(groups), dtype=bool))
+    members = {group: np.array(groups) == group for group in groups}
+    return [
+        {"signal": group, "auc_alone": auc_with(own), "auc_added": with_all - auc_with(~own)}
+        for group, own in members.items()
+    ]

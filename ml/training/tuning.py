@@ -5,8 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ml.algorithms.head import MAX_TABLE_MOVIES, Slots
-from ml.algorithms.naive_bayes import FEATURES_PER_MOVIE, Counter, Settings, class_log_odds
+from ml.algorithms.head import MAX_HEAD_MOVIES, HeadIndex
+from ml.algorithms.naive_bayes import (
+    FEATURES_PER_MOVIE,
+    Settings,
+    class_log_odds,
+    feature_counts,
+    feature_matrix,
+    log_ratios,
+)
+from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix
 from ml.evaluation.classification import auc
 
@@ -14,8 +22,6 @@ FOLDS = 5
 ALPHAS = (1, 2, 3, 4, 5, 6)
 # Scoring the classifiers of a random few movies ranks the settings at a tenth of the cost.
 TARGET_MOVIES = 300
-# For data so small that no fold has both a like and a dislike.
-FALLBACK = Settings("thumbs", 1, True)
 
 
 def cross_validate(ratings: RatingMatrix, seed: int) -> tuple[Settings, dict[str, Any]]:
@@ -25,36 +31,36 @@ def cross_validate(ratings: RatingMatrix, seed: int) -> tuple[Settings, dict[str
     fold is scored with are the total less the fold's own.
     """
     rng = np.random.default_rng(seed)
-    slots = Slots.most_rated(ratings, MAX_TABLE_MOVIES)
-    targets = rng.permutation(len(slots))[:TARGET_MOVIES]
+    head = HeadIndex.most_rated(ratings.movie_counts, MAX_HEAD_MOVIES)
+    targets = rng.permutation(len(head))[:TARGET_MOVIES]
     fold_of_user = rng.permutation(ratings.user_count) % FOLDS
     folds = [ratings[fold_of_user[ratings.users] == fold] for fold in range(FOLDS)]
 
     scores: dict[Settings, list[float]] = defaultdict(list)
     for encoding in FEATURES_PER_MOVIE:
-        counters = [Counter(fold, slots, encoding) for fold in folds]
-        counts = [counter.count(targets) for counter in counters]
+        counts = [feature_counts(fold, head, encoding, targets) for fold in folds]
         total = sum(counts[1:], start=counts[0])
-        for number, (fold, counter) in enumerate(zip(folds, counters, strict=True)):
+        for number, fold in enumerate(folds):
             prior = class_log_odds(
                 ratings.like_counts - fold.like_counts, ratings.movie_counts - fold.movie_counts
-            )[slots.movies[targets]]
+            )[head.movies[targets]]
             in_fold = np.flatnonzero(fold_of_user == number)
-            features = counter.features[in_fold]
-            stars = fold.sparse(fold.stars)[in_fold][:, slots.movies[targets]].tocoo()
+            features = feature_matrix(fold, head, encoding)[in_fold]
+            stars = fold.sparse(fold.stars)[in_fold][:, head.movies[targets]].tocoo()
             liked = stars.data > np.float32(ratings.like_above)
             training_counts = total - counts[number]
             for alpha in ALPHAS:
-                log_ratios = counter.log_ratios(training_counts, targets, alpha)
-                evidence = (features @ log_ratios.T)[stars.row, stars.col]
+                ratios = log_ratios(training_counts, targets, Settings(encoding, alpha))
+                evidence = (features @ ratios.T)[stars.row, stars.col]
                 for fit_prior in (True, False):
                     score = auc(liked, evidence + fit_prior * prior[stars.col])
                     if score is not None:
                         scores[Settings(encoding, alpha, fit_prior)].append(score)
 
-    best = max(scores, key=lambda settings: np.mean(scores[settings]), default=FALLBACK)
+    # In the smallest data, no fold has both a like and a dislike.
+    best = max(scores, key=lambda settings: np.mean(scores[settings]), default=Settings())
     return best, {
-        "model": "naive_bayes",
+        "model": NAIVE_BAYES,
         "folds": FOLDS,
         "target_movies": len(targets),
         "grid": [grid_row(settings, aucs) for settings, aucs in scores.items()],
@@ -63,7 +69,10 @@ def cross_validate(ratings: RatingMatrix, seed: int) -> tuple[Settings, dict[str
 
 
 def grid_row(settings: Settings, aucs: list[float]) -> dict[str, Any]:
-    return settings._asdict() | {
+    return {
+        "encoding": settings.encoding,
+        "alpha": settings.alpha,
+        "fit_prior": settings.fit_prior,
         "auc_mean": float(np.mean(aucs)) if aucs else None,
         "auc_std": float(np.std(aucs)) if aucs else None,
     }

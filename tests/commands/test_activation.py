@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 
 import ml
-from ml.algorithms.item_item import fit_next_watch
-from ml.training import pipeline
+from ml.algorithms.ease import Ease
+from ml.algorithms.sequence import Sequence
 
 HELD_BACK = 3
 
@@ -68,10 +68,7 @@ def test_a_flood_of_noise_that_harms_the_old_users_is_held_back(train_on, sample
 
 
 def test_a_model_that_only_ranks_worse_is_held_back(train_on, sample, monkeypatch):
-    def backwards(ratings, seed):
-        fitted = fit_next_watch(ratings, seed)
-        return replace(fitted, follows=-fitted.follows)
-
     train_on(of_users(sample.ratings, 1, 150))
-    monkeypatch.setattr(pipeline, "fit_next_watch", backwards)
+    for kind in (Ease, Sequence):
+        monkeypatch.setattr(kind, "defaults", replace(kind.defaults, pulls=(0, 0, -1, -1, -1)))
     assert "its NDCG" in train_on(of_users(sample.ratings, 151, 400), status=HELD_BACK)

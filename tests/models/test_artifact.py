@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import ml
-from ml import artifact
 from ml.errors import ArtifactError
+from ml.recommender import artifact
 from tests.helpers import MATRIX, STAR_WARS
 
 
@@ -52,14 +52,17 @@ def test_a_newer_format_is_refused(saved):
     [
         lambda model: model.pop("settings"),
         lambda model: model.update(unheard_of=1),
-        lambda model: model.update(classifiers=[]),
-        lambda model: model["next_watch"].pop("slots"),
-        lambda model: model["next_watch"].update(unheard_of=1),
-        lambda model: model["next_watch"].update(like_above="three"),
-        lambda model: model["next_watch"].update({"$part": "UnheardOf"}),
+        lambda model: model.update(stackers=[]),
+        lambda model: model["components"]["ease"].pop("head"),
+        lambda model: model["components"]["ease"].update(unheard_of=1),
+        lambda model: model["components"]["ease"]["settings"].update(unheard_of=1),
+        lambda model: model["components"]["ease"].update(like_above="three"),
+        lambda model: model["components"].update(unheard_of={}),
+        lambda model: model["components"].pop("item_knn"),
+        lambda model: model["components"].pop("sequence"),
+        lambda model: model["stackers"]["blend"]["features"].append("factors.unheard_of"),
         lambda model: model["rating_counts"].update({"$array": "absent.npy"}),
-        lambda model: model["catalogue"]["$movies"][0].pop("genres"),
-        lambda model: model["classifiers"]["blend"].update(source=None),
+        lambda model: model["catalogue"][0].pop("title"),
     ],
 )
 def test_a_manifest_with_other_fields_is_named(saved, change):

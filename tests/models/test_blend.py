@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 import ml
+from ml.algorithms.recency import recency_weights
 from ml.data.history import History
 from ml.data.matrix import RatingMatrix
 from ml.data.records import Movie
 from ml.data.splits import latest, places_in_time
-from ml.evaluation import report
+from ml.evaluation import reporting
 from ml.evaluation.breakdown import auc_interval
 from ml.evaluation.classification import auc
-from ml.models.recency import recency_weights
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
 
 
@@ -30,7 +30,7 @@ def test_held_out_ratings_have_no_bearing_on_their_own_predictions(monkeypatch):
     )
     predictions = []
     monkeypatch.setattr(
-        report, "curves", lambda liked, probability: predictions.append(probability) or {}
+        reporting, "curves", lambda liked, probability: predictions.append(probability) or {}
     )
 
     honest, flipped = ml.train(dataset), ml.train(replace(dataset, ratings=altered))
@@ -71,40 +71,6 @@ def test_expected_ratings_follow_the_viewers_own(model):
         for stars in (1, 5)
     )
     assert harsh + 1 < kind
-
-
-def test_a_surprise_is_the_error_of_a_fit_without_that_rating(model):
-    factors = model.classifiers["blend"].source.factors
-    # With no doubt about the movies and a prior that ignores them, the identity is exact.
-    factors = replace(
-        factors, variances=0 * factors.variances, audience=0 * factors.audience, shortest_history=9
-    )
-    history = History(np.arange(6), np.array([5, 1, 4, 2, 5, 3.0]), np.zeros(6))
-    predicted = factors.vectors[2] @ factors.fold_in(history.without(2)).weights[1]
-    actual = factors.targets(history.stars)[2, 0] - factors.leanings[2, 0]
-    assert factors.fold_in(history).surprises[2] == pytest.approx(actual - predicted, abs=1e-5)
-
-
-@pytest.mark.parametrize("length", [0, 1, 16, 17, 200])
-def test_a_fold_in_solves_the_normal_equations(model, length):
-    factors, rng = model.classifiers["blend"].source.factors, np.random.default_rng(0)
-    movies = rng.permutation(len(model.catalogue))[:length]
-    history = History(movies, rng.integers(1, 6, length) * 1.0, np.zeros(length))
-    vectors, precision = factors.vectors[movies], factors.precision[movies]
-    doubt = np.diag(precision @ factors.variances[movies])
-    certainty = factors.prior_precision + doubt + vectors.T * precision @ vectors
-    gains = np.linalg.solve(certainty, vectors.T * precision)
-
-    taste = factors.fold_in(history)
-
-    chosen = taste.weights[0]
-    gaps = factors.targets(history.stars) - factors.leanings[movies]
-    gaps[:, 0] -= vectors @ chosen
-    expected = (gains @ gaps).T
-    expected[0] += chosen
-    assert taste.weights[1:] == pytest.approx(expected, abs=1e-4)
-    influence = factors.influence(history, taste, np.arange(3))
-    assert influence == pytest.approx(factors.vectors[:3] @ gains * taste.surprises, abs=1e-4)
 
 
 def test_ratings_with_one_time_share_their_recency():

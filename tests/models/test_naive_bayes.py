@@ -8,9 +8,11 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import MultinomialNB
 
-from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.base import TrainingData
+from ml.algorithms.head import MIN_RATERS, HeadIndex
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
 from ml.algorithms.stacking import sigmoid
+from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.training.tuning import FOLDS, cross_validate
 from tests.helpers import dataset_of
@@ -36,9 +38,14 @@ def oracle_log_odds(stars, target, settings, trained_on=True):
     return np.diff(estimator.predict_joint_log_proba(features))[:, 0]
 
 
+def fit(ratings, settings):
+    return NaiveBayes.fit(TrainingData.of(ratings), settings)
+
+
 def log_odds(model, ratings, target, users):
-    viewers = (model.fold_in(ratings.history(user).without(target)) for user in users)
-    return np.concatenate([model.raw_log_odds(viewer, np.array([target])) for viewer in viewers])
+    viewers = (Viewer(ratings.history(user).without(target), None, {}) for user in users)
+    states = map(model.fold_in, viewers)
+    return np.concatenate([model.raw_log_odds(state, np.array([target])) for state in states])
 
 
 @given(
@@ -55,7 +62,7 @@ def test_posteriors_equal_scikit_learns(stars, settings):
     enough = np.flatnonzero(ratings.movie_counts >= MIN_RATERS)
     targets = [t for t in enough if 0 < ratings.like_counts[t] < ratings.movie_counts[t]]
     assume(len(targets) > 1)
-    model = NaiveBayes.fit(ratings, settings)
+    model = fit(ratings, settings)
     for target in targets:
         ours = log_odds(model, ratings, target, range(ratings.user_count))
         assert ours == pytest.approx(oracle_log_odds(stars, target, settings), abs=1e-5)
@@ -64,7 +71,7 @@ def test_posteriors_equal_scikit_learns(stars, settings):
 @pytest.mark.parametrize("settings", [Settings("stars", 1, True), Settings("thumbs", 4, False)])
 def test_posteriors_equal_scikit_learns_on_real_movies(ml_1m, settings):
     ratings = RatingMatrix.of(ml_1m, like_above=3)
-    stars, model = ratings.sparse(ratings.stars).toarray(), NaiveBayes.fit(ratings, settings)
+    stars, model = ratings.sparse(ratings.stars).toarray(), fit(ratings, settings)
     users = np.arange(0, 6040, 40)
     for target in ratings.catalogue.indices([1, 73, 1721, 2858]):
         ours = sigmoid(log_odds(model, ratings, target, users))
@@ -72,12 +79,15 @@ def test_posteriors_equal_scikit_learns_on_real_movies(ml_1m, settings):
         assert ours == pytest.approx(theirs, abs=1e-4)
 
 
-def test_the_textbooks_hand_example():
+def test_the_textbooks_hand_example(monkeypatch):
     likes = np.array([[0, 1, 1, 1], [0, 0, 1, 0], [0, 0, 0, 1], [1, 1, 0, 1], [1, 1, 0, 0]])
     stars = np.where(likes, 5.0, 1.0)
     stars[4, 3] = 0  # The fifth viewer has not seen the target.
     ratings = matrix_of(stars)
-    model = NaiveBayes.fit(ratings, Settings("thumbs", 1, True), min_raters=1)
+    monkeypatch.setattr(
+        HeadIndex.most_rated.__func__, "__defaults__", (None, 1)
+    )  # 1 rater will do.
+    model = fit(ratings, Settings("thumbs", 1, True))
     assert sigmoid(log_odds(model, ratings, 3, [4])) == pytest.approx(1458 / 1583)
 
 

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 from ml.data.records import Movie
-from ml.recommender.ranking import CAUTION, GROUP_CAUTION
 from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY
 
 HISTORIES = [{ALIEN: 5, TOY_STORY: 2}, {GODFATHER: 5}, {STAR_WARS: 1, 900_000: 5}]
@@ -18,11 +17,11 @@ def test_the_list_is_exactly_the_best(model, members, limit, least):
     viewers = [model.viewer(history) for history in HISTORIES[:members]]
     rated = {movie_id for history in HISTORIES[:members] for movie_id in history}
     unrated = np.array(sorted(set(model.catalogue.index_of) - rated))
-    slots = model.next_watch.slots(model.catalogue.indices(unrated))
-    interests = np.array([viewer.folded(model.next_watch)[slots] for viewer in viewers])
+    rows = model.ranker.head(model.catalogue.indices(unrated))
+    interests = np.array([model.ranker.interest(viewer)[rows] for viewer in viewers])
     interest = (interests / interests.max(axis=1, keepdims=True)).mean(axis=0)
     chances = np.array([[model.predict(v, m).probability for v in viewers] for m in unrated])
-    scores = interest * chances.min(axis=1) ** (CAUTION if members == 1 else GROUP_CAUTION)
+    scores = interest * chances.min(axis=1) ** (1.5 if members == 1 else 4)
     order = np.argsort(-scores, kind="stable")
     best = order[chances.min(axis=1)[order] >= least][:limit]
 

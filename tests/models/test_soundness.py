@@ -81,15 +81,15 @@ def test_a_table_that_cannot_be_factorised_is_refused(entry):
 
 
 @pytest.mark.parametrize(
-    ("field", "factor"), [("prior_precision", -1), ("prior_lines", np.nan), ("vectors", np.nan)]
+    ("field", "factor"), [("prior_precision", -1), ("length_lines", np.nan), ("vectors", np.nan)]
 )
 def test_unsound_factors_give_no_answer(model, field, factor):
-    blend = model.classifier("blend")
-    factors = blend.source.factors
+    factors = model.components["factors"]
     factors = replace(factors, **{field: getattr(factors, field) * factor})
-    broken = replace(blend, source=replace(blend.source, factors=factors))
     with pytest.raises(ArtifactError, match="Train it again"):
-        replace(model, classifiers={"blend": broken}).predict({ALIEN: 5}, MATRIX)
+        replace(model, components=model.components | {"factors": factors}).predict(
+            {ALIEN: 5}, MATRIX
+        )
 
 
 def test_a_perfect_auc_on_ten_ratings_proves_little():

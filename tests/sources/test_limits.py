@@ -7,7 +7,7 @@ from ml.errors import DataError, TooLargeError
 from ml.sources.files import File
 from ml.sources.personal import read_export
 from ml.sources.ratings import RATINGS
-from ml.sources.table import Table
+from ml.sources.text_table import TextTable
 from ml.titles.normalising import MAX_LETTERS, names_of, simplify
 
 HEADER, ROW = "user,movie,rating,name\n", "1,1,4,a\n"
@@ -22,12 +22,12 @@ TOO_LARGE = {
 @pytest.mark.parametrize(("content", "message"), TOO_LARGE.values(), ids=TOO_LARGE)
 def test_a_table_that_would_be_padded_out_is_refused(content, message):
     with pytest.raises(TooLargeError, match=message):
-        Table(File("ratings.csv", content.encode()), RATINGS)
+        TextTable(File("ratings.csv", content.encode()), RATINGS)
 
 
 def test_a_few_empty_cells_too_many_are_harmless():
     content = f"{HEADER}1,1,4,a,,,\n2,1,5,b\n".encode()
-    assert Table(File("ratings.csv", content), RATINGS).numbers("rating").tolist() == [4, 5]
+    assert TextTable(File("ratings.csv", content), RATINGS).numbers("rating").tolist() == [4, 5]
 
 
 def test_a_zip_of_too_many_files_is_refused():

@@ -11,7 +11,7 @@ from ml.errors import DataError, TooLargeError
 from ml.sources.files import File, Source
 from ml.sources.ratings import RATINGS
 from ml.sources.reader import parse_source
-from ml.sources.table import Table
+from ml.sources.text_table import TextTable
 
 HEADER = "userId,movieId,rating,timestamp\n"
 CLEAN = HEADER + "1,10,3.5,1706659200\n2,20,5,1706745600\n"
@@ -117,7 +117,7 @@ def test_limits_on_lines_and_their_length():
     with pytest.raises(TooLargeError, match="line 4: longer than the limit"):
         parse(CLEAN + "x" * 70_000 + "\n")
     with pytest.raises(TooLargeError, match="more than 2 lines"):
-        Table(File("ratings.csv", CLEAN.encode()), RATINGS, max_rows=2)
+        TextTable(File("ratings.csv", CLEAN.encode()), RATINGS, max_rows=2)
 
 
 def test_one_unusual_id_in_utf_8_is_not_taken_for_windows_1252():

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ml.data.catalogue import Catalogue
-from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices
 
 MAX_GENRES = 50
@@ -18,11 +17,10 @@ class Content:
     genres: list[str]
     era_years: Floats  # Each era's middle.
     era_widths: Floats
-    typical_fame: float  # The log of the rating count of the movie behind an average rating.
+    typical_popularity: float  # The log of the rating count of the movie behind an average rating.
 
     @classmethod
-    def fit(cls, ratings: RatingMatrix) -> "Content":
-        catalogue = ratings.catalogue
+    def fit(cls, catalogue: Catalogue, rating_counts: Indices) -> "Content":
         sizes = {genre: len(members) for genre, members in catalogue.by_genre.items()}
         common = [genre for genre, size in sizes.items() if size >= MIN_MOVIES_PER_GENRE]
         years = catalogue.years[~np.isnan(catalogue.years)]
@@ -32,12 +30,14 @@ class Content:
             sorted(common, key=lambda genre: -sizes[genre])[:MAX_GENRES],
             (edges[1:] + edges[:-1]) / 2,
             np.maximum(np.diff(edges), 2),
-            float(np.log(ratings.movie_counts[ratings.movies]).mean()),
+            float(np.average(np.log(np.maximum(rating_counts, 1)), weights=rating_counts)),
         )
 
-    def fame(self, rating_counts: Indices) -> Floats:
+    def log_popularity(self, rating_counts: Indices) -> Floats:
         """A movie with no rating is taken to be new, which is not the same as obscure."""
-        return np.where(rating_counts > 0, np.log(np.maximum(rating_counts, 1)), self.typical_fame)
+        return np.where(
+            rating_counts > 0, np.log(np.maximum(rating_counts, 1)), self.typical_popularity
+        )
 
     def features(self, catalogue: Catalogue, rating_counts: Indices) -> Floats:
         """Shape (movies, features). The last is a constant."""
@@ -47,5 +47,5 @@ class Content:
         distance = (catalogue.years[:, None] - self.era_years) / self.era_widths
         eras = np.nan_to_num(np.exp(-(distance**2) / 2))
         # Flags are tripled to vary about as much as the standardised features beside them.
-        fame = self.fame(rating_counts) - self.typical_fame
-        return np.column_stack([3 * genres, 3 * eras, fame, np.ones(len(catalogue))])
+        popularity = self.log_popularity(rating_counts) - self.typical_popularity
+        return np.column_stack([3 * genres, 3 * eras, popularity, np.ones(len(catalogue))])

@@ -1,68 +1,61 @@
-"""Taste factors: a vector for each movie, from which any viewer's own is solved at request time."""
+"""Taste factors: a vector for each movie, from which any viewer's own is solved at request time.
+
+As in SVD++ (Koren, 2008), which movies a viewer rated gives the prior of their vector p:
+
+    E[p] = sum_j implicit_factors[j] / sqrt(n) + length_lines . (log n, 1)
+    score(i) = p . vectors[i] + item_biases[i]
+
+variational.py gives the posterior, which is the same for a viewer as for a user in training.
+"""
 
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
+from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.factorization.content import Content
 from ml.algorithms.factorization.fold_in import regress, whiten
+from ml.algorithms.factorization.learning import learn
+from ml.algorithms.factorization.settings import Settings, targets
+from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
-from ml.data.history import History
+from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices, Mask
-from ml.numerics.compiled import Matrix, Real, Vector, compiled
-
-# Beside how much a viewer likes a movie, the factors predict how they use the scale on it: whether
-# 1, 3 or 4 stars are likelier than the liking alone suggests.
-HABITS = np.array([1, 3, 4])
-
-
-@compiled
-def liking(stars: Vector, like_above: Real) -> Vector:
-    """What the factors predict: stars, with one more between a dislike and a like."""
-    likings = stars.copy()
-    for at in range(len(stars)):
-        likings[at] += stars[at] > like_above
-    return likings
-
-
-@compiled
-def habits(stars: Vector) -> Matrix:
-    shown = np.empty((len(stars), len(HABITS)), dtype=np.bool_)
-    for at in range(len(stars)):
-        for habit in range(len(HABITS)):
-            shown[at, habit] = math.ceil(stars[at]) == HABITS[habit]
-    return shown
+from ml.numerics.compiled import Integers, Matrix, compiled
+from ml.numerics.linear_algebra import ridge
 
 
 class Taste(NamedTuple):
-    """A folded-in viewer."""
-
-    # Dotted with a movie's vector, the rows give: the liking expected from which movies were rated
-    # (whatever the stars), the liking itself, and each habit.
+    # Dotted with a movie's vector, the rows give: the score expected from which movies were rated
+    # (whatever the stars), the score itself, and the tendency to each star level.
     weights: Floats
-    surprises: Floats  # How far each rating lies above what the viewer's other ratings predict.
+    loo_residuals: Floats  # How far each rating lies above what the viewer's others predict.
 
 
 @dataclass(frozen=True, eq=False)
-class Factors:
+class Factors(LikeComponent):
+    name = "factors"
+    defaults = Settings()
+
+    settings: Settings
     like_above: float
-    mean_liking: float
-    habit_lines: Floats  # (2, habits): the slope and intercept that predict habits from liking.
+    target_lines: Floats  # See settings.targets.
 
     # One row for each movie. Those that are not `learned` hold only what their content predicts.
     learned: Mask
     vectors: Floats  # The factors, then a 1 that meets the viewer's bias.
-    leanings: Floats  # The movie's bias in liking, then in each habit.
+    item_biases: Floats  # In the score, then to each star level.
     variances: Floats  # Of `vectors`.
     precision: Floats  # How much one rating of the movie says.
-    audience: Floats  # What choosing to rate the movie says of a viewer's factors.
+    implicit_factors: Floats
     rating_counts: Indices
 
     prior_precision: Floats
-    prior_lines: Floats  # (2, size): slope and intercept on the log of the history's length.
+    length_lines: Floats
     shortest_history: int  # Training cannot say what shorter histories than its own imply.
 
     content: Content
@@ -70,7 +63,44 @@ class Factors:
     content_variances: Floats
     content_precision: float
 
-    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> "Factors":
+    @classmethod
+    def fit(cls, data: TrainingData, settings: Settings) -> Self:
+        counts = data.counts.ratings
+        learned, seen = counts >= MIN_RATERS, counts > 0
+        lines, star_biases = _fit_target_lines(data, settings)
+        content = Content.fit(data.catalogue, counts)
+        features = content.features(data.catalogue, counts)
+        start = data.workings.get(cls.name)
+        posterior, spread, solved = learn(data, settings, lines, learned, features, start)
+
+        movies, known = posterior.movies, features[seen]
+        weights = ridge(known.T @ known, known.T @ movies.means[seen], settings.prior_penalty)
+        errors = ((movies.means - features @ weights) ** 2 + movies.variances)[seen].mean(axis=0)
+        is_factor = np.arange(len(errors)) < len(spread)
+        factors = cls(
+            settings=settings,
+            like_above=data.like_above,
+            target_lines=lines,
+            learned=learned,
+            vectors=np.where(is_factor, movies.means, 1),
+            item_biases=np.column_stack([movies.means[:, -1], star_biases]),
+            variances=movies.variances * is_factor,
+            precision=posterior.precision,
+            implicit_factors=posterior.implicit_factors,
+            rating_counts=counts,
+            prior_precision=np.linalg.inv(posterior.user_prior_covariance),
+            length_lines=posterior.length_lines,
+            shortest_history=data.counts.shortest_history,
+            content=content,
+            content_weights=weights,
+            content_variances=errors * is_factor,
+            # What content cannot tell of a movie adds to the noise of its ratings.
+            content_precision=float(1 / (1 / posterior.precision.mean() + errors @ [*spread, 1])),
+        ).with_catalogue(data.catalogue, counts)
+        data.workings.update({cls.name: posterior, "residuals": (factors, solved)})
+        return factors
+
+    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> Self:
         """Describe by their content all movies that were not learned, new ones included."""
         learned = np.pad(self.learned, (0, len(catalogue) - len(self.learned)))
         predicted = self.content.features(catalogue, rating_counts) @ self.content_weights
@@ -81,17 +111,45 @@ class Factors:
             rows[learned] = trained[self.learned]
             return rows
 
-        ones = np.ones((len(catalogue), 1))
+        biases = np.pad(predicted[:, -1:], ((0, 0), (0, len(self.settings.star_levels))))
+        predicted[:, -1] = 1
         return replace(
             self,
             learned=learned,
-            vectors=filled(self.vectors, np.hstack([predicted[:, :-1], ones])),
-            leanings=filled(self.leanings, np.pad(predicted[:, -1:], ((0, 0), (0, len(HABITS))))),
+            vectors=filled(self.vectors, predicted),
+            item_biases=filled(self.item_biases, biases),
             variances=filled(self.variances, self.content_variances),
             precision=filled(self.precision, self.content_precision),
-            audience=filled(self.audience, 0),
+            implicit_factors=filled(self.implicit_factors, 0),
             rating_counts=rating_counts,
         )
+
+    @property
+    def signal_groups(self) -> dict[str, list[str]]:
+        tendencies = [f"tendency_to_{stars}" for stars in self.settings.star_levels]
+        biases = ["item_bias", *(f"item_bias_to_{stars}" for stars in self.settings.star_levels)]
+        return {
+            "taste factors": ["implicit_score", "score", *tendencies, "level", "extremity"],
+            "the movie's record": [*biases, "log_popularity", "consensus", "unlearned", "unseen"],
+        }
+
+    def targets(self, stars: Floats) -> Floats:
+        bonus = self.settings.like_bonus
+        return targets(stars, self.like_above, bonus, self._star_levels, self.target_lines)
+
+    def fold_in(self, viewer: Viewer) -> Taste:
+        history = viewer.history
+        log_length = math.log(max(len(history), self.shortest_history))
+        prior = self.prior_precision, self.length_lines, log_length
+        return Taste(*regress(history.movies, self.targets(history.stars), self._table, *prior))
+
+    def signals(self, state: Taste, movies: Indices) -> Floats:
+        return _signals(movies, self.vectors, state.weights, self._records)
+
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        root, whitened, trust = whiten(viewer.history.movies, self._table, self.prior_precision)
+        pulls = np.linalg.solve(root, self.vectors[movies].T).T @ whitened[:, : len(trust)]
+        return pulls * trust * viewer.state(self.name).loo_residuals
 
     @property
     def taste_covariance(self) -> Floats:
@@ -104,37 +162,58 @@ class Factors:
         vectors = (self.vectors[:, :-1] @ np.linalg.cholesky(self.taste_covariance)).astype("f4")
         return vectors / (np.linalg.norm(vectors, axis=1, keepdims=True) + 1e-9)
 
-    def targets(self, stars: Floats) -> Floats:
-        """Shape (ratings, 1 + habits): the centred liking, and the habits that it leaves over."""
-        return _targets(stars, self.like_above, self.mean_liking, self.habit_lines)
-
-    def fold_in(self, history: History) -> Taste:
-        """Bayesian linear regression of the ratings on their movies' vectors."""
-        log_length = math.log(max(len(history), self.shortest_history))
-        prior = self.prior_precision, self.prior_lines, log_length
-        return Taste(*regress(history.movies, self.targets(history.stars), self.table, *prior))
-
-    def influence(self, history: History, taste: Taste, movies: Indices) -> Floats:
-        """Shape (movies, ratings): how much each rating moves the viewer's liking of each movie."""
-        root, whitened, trust = whiten(history.movies, self.table, self.prior_precision)
-        pulls = np.linalg.solve(root, self.vectors[movies].T).T @ whitened[:, : len(history)]
-        return pulls * trust * taste.surprises
+    @cached_property
+    def _star_levels(self) -> Indices:
+        return np.array(self.settings.star_levels, dtype=np.intp)
 
     @cached_property
-    def table(self) -> Floats:
+    def _table(self) -> Floats:
         """All that a fold-in reads of a movie, in one short row: memory is slower than the sums."""
         precision = self.precision[:, None]
-        parts = self.vectors, self.variances * precision, self.audience, self.leanings
+        parts = self.vectors, self.variances * precision, self.implicit_factors, self.item_biases
         return np.hstack([*parts, np.sqrt(precision)], dtype=np.float32)
+
+    @cached_property
+    def _records(self) -> Floats:
+        """The signals that depend on the movie alone."""
+        counts, consensus = self.rating_counts, np.log(self.precision) * self.learned
+        popularity = self.content.log_popularity(counts)
+        return np.column_stack(
+            [self.item_biases, popularity, consensus, ~self.learned, counts == 0]
+        )
+
+
+def _fit_target_lines(data: TrainingData, settings: Settings) -> tuple[Floats, Floats]:
+    """Return the lines of `targets`, and each movie's bias to each star level."""
+    by_movie, products = data.partitions.sum(_target_sums, settings)
+    counts = data.counts.ratings[:, None]
+    means = by_movie.sum(axis=0) / counts.sum()
+    covariances = products - counts.sum() * means[0] * means
+    slopes, centred = covariances / (covariances[0] + 1), by_movie - counts * means
+    left_over = centred[:, 1:] - centred[:, :1] * slopes[1:]
+    return np.array([slopes, means]), left_over / (counts + settings.star_prior_ratings)
+
+
+def _target_sums(ratings: RatingMatrix, settings: Settings) -> tuple[Floats, Floats]:
+    """The raw targets summed by movie, and their products with the score."""
+    levels, lines = np.array(settings.star_levels), np.zeros((2, 1 + len(settings.star_levels)))
+    raw = targets(ratings.stars, ratings.like_above, settings.like_bonus, levels, lines)
+    sums = [np.bincount(ratings.movies, column, len(ratings.catalogue)) for column in raw.T]
+    return np.column_stack(sums), raw[:, 0] @ raw
 
 
 @compiled
-def _targets(stars: Vector, like_above: Real, mean_liking: Real, habit_lines: Matrix) -> Matrix:
-    likings, shown = liking(stars, like_above), habits(stars)
-    targets = np.empty((len(stars), 1 + len(HABITS)))
-    for at in range(len(stars)):
-        centred = targets[at, 0] = likings[at] - mean_liking
-        for habit in range(len(HABITS)):
-            expected = centred * habit_lines[0, habit] + habit_lines[1, habit]
-            targets[at, 1 + habit] = shown[at, habit] - expected
-    return targets
+def _signals(movies: Integers, vectors: Matrix, taste: Matrix, records: Matrix) -> Matrix:
+    personal = len(taste) + 2
+    signals = np.empty((len(movies), personal + records.shape[1]))
+    for pair, movie in enumerate(movies):
+        for row in range(len(taste)):
+            total = 0.0
+            for i in range(taste.shape[1]):
+                total += taste[row, i] * vectors[movie, i]
+            signals[pair, row] = total
+        score = signals[pair, 1] = signals[pair, 1] + records[movie, 0]
+        signals[pair, len(taste) : personal] = np.tanh(score), np.sqrt(score**2 + 1)
+        for at in range(records.shape[1]):
+            signals[pair, personal + at] = records[movie, at]
+    return signals

@@ -1,7 +1,7 @@
 """The small Bayesian regression that places one viewer among the movies' vectors.
 
-`table` is Factors.table. Its row for a movie holds the vector, its variances times the precision,
-the audience, the leanings and, last, the `trust` in a rating: the root of its precision.
+`table` is Factors._table. Its row for a movie holds the vector, its variances times the precision,
+the implicit factors, the biases and, last, the `trust` in a rating: the root of its precision.
 
 Arrays have a column for each rating, so that the inner loops are long enough to run in vector
 registers. Those loops are in single precision; the small matrices need double.
@@ -11,8 +11,6 @@ import numpy as np
 
 from ml.errors import NumericalError
 from ml.numerics.compiled import Integers, Matrix, Matrix32, Real, Vector, Vector32, compiled
-
-LANES = 16  # Rows are padded with zeros to whole vector registers.
 
 
 @compiled
@@ -35,7 +33,7 @@ def whiten(
     movies: Integers, table: Matrix32, prior_precision: Matrix
 ) -> tuple[Matrix, Matrix32, Vector32]:
     """Return the root of the posterior's precision, the trusted vectors over it, and the trust."""
-    size, width = len(prior_precision), -(-len(movies) // LANES) * LANES
+    size, width = len(prior_precision), -(-len(movies) // 16) * 16  # Whole vector registers.
     rated = np.zeros((size, width), dtype=np.float32)
     trust = np.empty(len(movies), dtype=np.float32)
     doubt = np.zeros(size, dtype=np.float32)
@@ -74,11 +72,11 @@ def whiten(
 def _chosen(movies: Integers, table: Matrix32, usual: Vector) -> Vector:
     """The taste that the choice of movies predicts, whatever their stars."""
     size = len(usual)
-    audience = np.zeros(size, dtype=np.float32)
+    implicit = np.zeros(size, dtype=np.float32)
     for movie in movies:
         for i in range(size):
-            audience[i] += table[movie, 2 * size + i]
-    return usual + audience / np.sqrt(max(len(movies), 1))
+            implicit[i] += table[movie, 2 * size + i]
+    return usual + implicit / np.sqrt(max(len(movies), 1))
 
 
 @compiled
@@ -120,7 +118,7 @@ def regress(
     targets: Matrix,
     table: Matrix32,
     prior_precision: Matrix,
-    prior_lines: Matrix,
+    length_lines: Matrix,
     log_length: Real,
 ) -> tuple[Matrix, Vector]:
     """Return the fields of a Taste."""
@@ -133,21 +131,21 @@ def regress(
             gaps[target, rating] = gap * trust[rating]
 
     weights = np.empty((1 + len(gaps), size))
-    chosen = _chosen(movies, table, prior_lines[0] * log_length + prior_lines[1])
-    # The liking starts from `chosen`, and the habits from zero.
-    liking_gaps = _left_over(gaps[0], whitened, chosen @ root)
-    liking = _project(whitened, liking_gaps)
-    weights[0], weights[1] = chosen, chosen + _unwhiten(root, liking)
-    for habit in range(1, len(gaps)):
-        weights[1 + habit] = _unwhiten(root, _project(whitened, gaps[habit]))
+    chosen = _chosen(movies, table, length_lines[0] * log_length + length_lines[1])
+    # The score starts from `chosen`, and the tendencies from zero.
+    score_gaps = _left_over(gaps[0], whitened, chosen @ root)
+    score = _project(whitened, score_gaps)
+    weights[0], weights[1] = chosen, chosen + _unwhiten(root, score)
+    for level in range(1, len(gaps)):
+        weights[1 + level] = _unwhiten(root, _project(whitened, gaps[level]))
 
-    residuals = _left_over(liking_gaps, whitened, liking)
+    residuals = _left_over(score_gaps, whitened, score)
     leverage = np.zeros(width, dtype=np.float32)
     for i in range(size):
         for rating in range(width):
             leverage[rating] += whitened[i, rating] ** 2
     # Dividing by 1 - leverage turns a residual into that of a fit without the rating.
-    surprises = np.empty(len(movies))
+    loo_residuals = np.empty(len(movies))
     for rating in range(len(movies)):
-        surprises[rating] = residuals[rating] / trust[rating] / (1 - leverage[rating])
-    return weights, surprises
+        loo_residuals[rating] = residuals[rating] / trust[rating] / (1 - leverage[rating])
+    return weights, loo_residuals

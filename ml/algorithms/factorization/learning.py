@@ -1,123 +1,171 @@
-"""Fit taste factors, and keep what serving needs: the movies' side, and nothing of any user."""
+"""The sweeps that fit the factors. Users' beliefs stay in their partition, and are never kept."""
 
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils.extmath import randomized_svd
 
-from ml.algorithms.factorization.content import Content
-from ml.algorithms.factorization.factors import Factors, habits, liking
-from ml.algorithms.factorization.variational import Posterior, Side, ridge
-from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.base import TrainingData
+from ml.algorithms.factorization.embedding import principal_axes
+from ml.algorithms.factorization.settings import Settings, targets
+from ml.algorithms.factorization.variational import Beliefs, Evidence, Prior, Solved, residuals
 from ml.data.matrix import RatingMatrix
-from ml.numerics.arrays import Floats, Indices
-
-SWEEPS, WARM_SWEEPS = 10, 4
-MAX_EMBEDDING_SIZE = 128
-HABIT_PRIOR_RATINGS = 20
+from ml.data.partitions import Partitioned
+from ml.numerics.arrays import Floats, Mask
 
 
-class FittedFactors(NamedTuple):
-    factors: Factors
-    residuals: Floats  # Of the liking, for each training rating.
-    posterior: Posterior  # Lets a fit on more ratings start where this one ended.
+class Posterior(NamedTuple):
+    """Where a sweep ends, and where a fit on more ratings can start."""
+
+    movies: Beliefs
+    precision: Floats  # Of a rating's noise, by movie: some films divide people.
+    movie_prior_means: Floats
+    movie_prior_covariance: Floats
+    # A user's prior mean is A @ implicit_factors + (log length, 1) @ length_lines.
+    implicit_factors: Floats
+    length_lines: Floats
+    user_prior_covariance: Floats
 
 
-def factor_count(ratings: RatingMatrix) -> int:
-    return 32 if len(ratings) > 200_000 else 16 if len(ratings) > 10_000 else 4
+class Learned(NamedTuple):
+    posterior: Posterior
+    user_spread: Floats  # The mean square of each of the users' factors.
+    solved: Partitioned[Solved]
 
 
-def fit_factors(ratings: RatingMatrix, seed: int, start: Posterior | None = None) -> FittedFactors:
-    learned = ratings.movie_counts >= MIN_RATERS
-    targets = liking(ratings.stars, ratings.like_above).astype(np.float32)
-    mean_liking = float(targets.mean(dtype=float))
-    targets -= mean_liking
+@dataclass(frozen=True, eq=False)
+class _Users:
+    """One partition, laid out for the sweeps."""
 
-    audiences, user_embedding = _embed(
-        ratings.sparse(learned[ratings.movies]), ratings.user_counts, seed
-    )
-    _, movie_embedding = _embed(ratings.sparse().T.tocsr(), ratings.movie_counts, seed)
-    shortest = int(np.quantile(ratings.user_counts[ratings.user_counts > 0], 0.02))
-    length = np.log(np.maximum(ratings.user_counts, shortest))
-    user_features = np.column_stack([user_embedding, length, np.ones(len(length))])
-    content = Content.fit(ratings)
-    content_features = content.features(ratings.catalogue, ratings.movie_counts)
-    movie_features = np.hstack([movie_embedding, content_features])
+    ratings: RatingMatrix
+    targets: sparse.csr_array
+    targets_by_movie: sparse.csr_array
+    implicit: sparse.csr_array  # A: who rated what, over the root of each user's count.
+    lengths: Floats  # (log length, 1), and zeros for a user with no ratings.
+    beliefs: Beliefs = field(default_factory=lambda: Beliefs(np.empty(0), np.empty(0)))
 
-    posterior = (start or _first_guess(ratings, movie_embedding, targets, seed)).improved(
-        ratings, targets, user_features, movie_features, WARM_SWEEPS if start else SWEEPS
-    )
-    users, movies = posterior.users, posterior.movies
-    assert users.prior_weights is not None
+    def gram(self, basis: Floats) -> Floats:
+        features = np.hstack([self.implicit @ basis, self.lengths])
+        return features.T @ features
 
-    seen = ratings.movie_counts > 0
-    content_weights = ridge(content_features[seen], movies.means[seen])
-    content_errors = movies.means - content_features @ content_weights
-    content_variances = (content_errors**2 + movies.variances)[seen].mean(axis=0)
-    spread = np.append((users.means**2 + users.variances)[:, :-1].mean(axis=0), 1)
-    is_factor = np.arange(len(spread)) < len(spread) - 1
+    def given(self, posterior: Posterior) -> "_Users":
+        weighted = _weighted(self.targets, posterior.precision[self.targets.indices])
+        means = self.implicit @ posterior.implicit_factors + self.lengths @ posterior.length_lines
+        evidence = Evidence.of(*weighted, posterior.movies)
+        return replace(self, beliefs=evidence.beliefs(means, posterior.user_prior_covariance))
 
-    habit_lines, habit_leanings = _fit_habits(ratings, targets)
+    def statistics(self) -> tuple[Evidence, Floats, Floats, Floats]:
+        """The movies' evidence at precision 1, and then the sums behind the users' prior."""
+        by_movie, means = self.targets_by_movie, self.beliefs.means
+        evidence = Evidence.of(*_weighted(by_movie, np.ones_like(by_movie.data)), self.beliefs)
+        second_moment = self.beliefs.second_moment(self.ratings.user_counts > 0)
+        return evidence, self.implicit.T @ means, self.lengths.T @ means, second_moment
 
-    factors = Factors(
-        like_above=ratings.like_above,
-        mean_liking=mean_liking,
-        habit_lines=habit_lines,
-        learned=learned,
-        vectors=np.where(is_factor, movies.means, 1),
-        leanings=np.column_stack([movies.means[:, -1], *habit_leanings]),
-        variances=movies.variances * is_factor,
-        precision=posterior.precision,
-        audience=audiences @ users.prior_weights[:-2],
-        rating_counts=ratings.movie_counts,
-        prior_precision=np.linalg.inv(users.prior_covariance),
-        prior_lines=users.prior_weights[-2:],
-        shortest_history=shortest,
-        content=content,
-        content_weights=content_weights,
-        content_variances=content_variances * is_factor,
-        # What content cannot tell of a movie adds to the noise of its ratings.
-        content_precision=float(1 / (1 / posterior.precision.mean() + content_variances @ spread)),
-    ).with_catalogue(ratings.catalogue, ratings.movie_counts)
-    return FittedFactors(factors, posterior.residuals(ratings, targets), posterior)
+    def solved(self, movies: Beliefs) -> Solved:
+        left = residuals(self.ratings, self.targets.data, self.beliefs.means, movies.means)
+        return Solved(self.ratings, left)
+
+    def noise(self, movies: Beliefs, prior: Prior) -> tuple[Floats, float]:
+        """Each movie's squared errors, and the users' freedom that made them smaller."""
+        squares = self.solved(movies).residuals ** 2
+        freedom = self.beliefs.freedom(prior.covariance)[self.ratings.user_counts > 0]
+        return np.bincount(self.ratings.movies, squares, len(movies.means)), freedom.sum()
 
 
-def _fit_habits(ratings: RatingMatrix, targets: Floats) -> tuple[Floats, list[Floats]]:
-    """Return the lines that predict each habit from the liking, and each movie's leanings."""
-    shown = habits(ratings.stars).T
-    spread = np.square(targets).sum(dtype=float) + 1
-    lines = np.array(
-        [[targets[habit].sum(dtype=float) / spread for habit in shown], shown.mean(axis=1)]
-    )
-    left_over = (
-        habit - targets * slope - share for habit, slope, share in zip(shown, *lines, strict=True)
-    )
-    counts = ratings.movie_counts + HABIT_PRIOR_RATINGS
-    return lines, [np.bincount(ratings.movies, rest, len(counts)) / counts for rest in left_over]
+def learn(
+    data: TrainingData,
+    settings: Settings,
+    lines: Floats,
+    learned: Mask,
+    content: Floats,
+    start: Posterior | None,
+) -> Learned:
+    counts, seen = data.counts.ratings, data.counts.ratings > 0
+    users = data.partitions.map(_lay_out, settings, lines, learned, data.counts.shortest_history)
+    basis, embedding = _embeddings(data, users, settings)
+    basis[~learned] = 0
+    features = np.hstack([embedding, content])
+    user_gram, movie_gram = users.sum(_Users.gram, basis), features[seen].T @ features[seen]
+
+    variance = users.sum(lambda part: np.square(part.targets.data).sum(dtype=float)) / counts.sum()
+    posterior = start or _first_guess(data, settings, embedding, variance)
+    for _ in range(settings.warm_sweeps if start else settings.sweeps):
+        placed = users.map(_Users.given, posterior)
+        evidence, by_movie, by_length, second_moment = placed.sum(_Users.statistics)
+        cross = np.vstack([basis.T @ by_movie.astype(float), by_length])
+        user_prior = Prior.fit(user_gram, cross, second_moment, settings.prior_penalty)
+
+        for sums in evidence:
+            sums *= posterior.precision[:, None]
+        movies = evidence.beliefs(posterior.movie_prior_means, posterior.movie_prior_covariance)
+        cross = features[seen].T @ movies.means[seen]
+        prior = Prior.fit(movie_gram, cross, movies.second_moment(seen), settings.prior_penalty)
+
+        # Fitted parameters shrink the residuals, so they are taken off the count of ratings.
+        errors, freedom = placed.sum(_Users.noise, movies, user_prior)
+        free = (counts * (1 - freedom / counts.sum()) - movies.freedom(prior.covariance)).clip(0)
+        typical, weight = (errors.sum() + 1) / (free.sum() + 1), settings.noise_prior_ratings
+        posterior = Posterior(
+            movies,
+            ((free + weight) / (errors + weight * typical)).astype(np.float32),
+            features @ prior.weights,
+            prior.covariance,
+            (basis @ user_prior.weights[:-2]).astype(np.float32),
+            user_prior.weights[-2:],
+            user_prior.covariance,
+        )
+    spread = second_moment.diagonal()[:-1] / user_gram[-1, -1]
+    return Learned(posterior, spread, placed.map(_Users.solved, posterior.movies))
 
 
-def _embed(usable: sparse.csr_array, counts: Indices, seed: int) -> tuple[Floats, Floats]:
-    """Summarise who rated what, whatever the stars: people choose films that they expect to like.
-
-    Return the basis, and each row's sum of it divided by the root of the row's rating count.
-    """
-    scaled = sparse.diags_array(np.maximum(counts, 1).astype(np.float32) ** -0.5) @ usable
-    size = int(np.clip(min(scaled.shape) // 20, 1, MAX_EMBEDDING_SIZE))
-    basis = randomized_svd(scaled, size, n_iter=2, random_state=seed)[2].T
-    basis[usable.sum(axis=0) == 0] = 0
-    embedding = scaled @ basis
-    scale = embedding.std() + 1e-6
-    return basis / scale, embedding / scale
+def _lay_out(
+    ratings: RatingMatrix, settings: Settings, lines: Floats, learned: Mask, shortest: int
+) -> _Users:
+    counts, no_levels = ratings.user_counts, np.empty(0, dtype=np.intp)
+    scores = targets(ratings.stars, ratings.like_above, settings.like_bonus, no_levels, lines)
+    by_user = ratings.sparse(scores[:, 0])
+    implicit = ratings.sparse(learned[ratings.movies] / np.sqrt(counts[ratings.users]))
+    lengths = np.column_stack([np.log(np.maximum(counts, shortest)), np.ones(len(counts))])
+    return _Users(ratings, by_user, by_user.T.tocsr(), implicit, lengths * (counts > 0)[:, None])
 
 
-def _first_guess(ratings: RatingMatrix, embedding: Floats, targets: Floats, seed: int) -> Posterior:
-    count = factor_count(ratings)
-    means = np.random.default_rng(seed).normal(0, 0.05, (len(embedding), count + 1))
+def _embeddings(
+    data: TrainingData, users: Partitioned[_Users], settings: Settings
+) -> tuple[Floats, Floats]:
+    """The basis that embeds users, and the movies' embedding. Both have a mean square of 1."""
+    movie_count, scale = len(data.catalogue), np.maximum(data.counts.ratings, 1) ** -0.5
+    size = int(np.clip(min(data.counts.users, movie_count) // 20, 1, settings.max_embedding_size))
+
+    def axes(rows: Partitioned[sparse.csr_array], count: int) -> tuple[Floats, Floats]:
+        vectors, values = principal_axes(rows, movie_count, size, data.seed)
+        return vectors / (np.linalg.norm(values) / (count * size) ** 0.5 + 1e-6), values
+
+    basis, _ = axes(users.map(lambda part: part.implicit), data.counts.users)
+    by_movie = data.partitions.map(lambda ratings: ratings.sparse(scale[ratings.movies]))
+    return basis, np.multiply(*axes(by_movie, movie_count))
+
+
+def _first_guess(
+    data: TrainingData, settings: Settings, embedding: Floats, variance: float
+) -> Posterior:
+    count = [count for least, count in settings.sizes if data.counts.ratings.sum() >= least][-1]
+    means = np.random.default_rng(data.seed).normal(0, 0.05, (len(embedding), count + 1))
     leading = embedding[:, :count]
     means[:, : leading.shape[1]] += 0.15 * leading
-    return Posterior(
-        Side.starting_at(np.zeros((ratings.user_count, count + 1))),
-        Side.starting_at(means),
-        np.full(len(means), 1.5 / max(targets.var(), 0.1), dtype=np.float32),
+    covariances = np.zeros((len(means), (count + 1) * (count + 2) // 2), dtype=np.float32)
+    precision = np.full(len(means), 1.5 / max(variance, 0.1), dtype=np.float32)
+    zeros, covariance = np.zeros_like(means), 0.2 * np.eye(count + 1)
+    movies = Beliefs(means.astype(np.float32), covariances)
+    return Posterior(movies, precision, zeros, covariance, zeros, zeros[:2], covariance)
+
+
+def _weighted(
+    values: sparse.csr_array, weights: Floats
+) -> tuple[sparse.csr_array, sparse.csr_array]:
+    """Return the weights, and the values times them, both laid out as `values` is."""
+    layout = values.indices, values.indptr
+    return (
+        sparse.csr_array((weights, *layout), values.shape),
+        sparse.csr_array((values.data * weights, *layout), values.shape),
     )

@@ -1,0 +1,19 @@
+"""Every component that a model is trained with, and that a saved one may name."""
+
+from ml.algorithms.base import Component
+from ml.algorithms.ease import Ease
+from ml.algorithms.factorization.factors import Factors
+from ml.algorithms.item_knn import ItemKnn
+from ml.algorithms.naive_bayes import NaiveBayes
+from ml.algorithms.rating_style import RatingStyle
+from ml.algorithms.sequence import Sequence
+
+# They are fitted in this order, so each can build on those above it.
+COMPONENTS: list[type[Component]] = [
+    NaiveBayes,
+    Factors,
+    ItemKnn,
+    RatingStyle,
+    Ease,
+    Sequence,
+]

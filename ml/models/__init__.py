@@ -1,1 +1,0 @@
-"""The models. Each holds parameters for movies and none for users."""
