@@ -11,7 +11,6 @@ from scipy import sparse
 import ml
 from benchmarks import splits
 from benchmarks.measuring import print_table
-from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question
 from ml.evaluation.ranking import LENGTH, ranking_figures
@@ -46,7 +45,7 @@ def lists(dataset: ml.Dataset, ratings: RatingMatrix) -> Iterator[tuple[str, Ind
         scores[ratings.users, ratings.movies] = -np.inf
         yield name, np.argsort(-scores, axis=1)[:, :LENGTH]
     model = ml.train(dataset)
-    viewers = (Viewer(ratings.history(u), ratings.catalogue) for u in range(ratings.user_count))
+    viewers = (model.viewer_of(ratings.history(u)) for u in range(ratings.user_count))
     picks = map(model.recommend, viewers)
     yield (
         "**Matinee**",
