@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ml.data.records import Movie, User
+from ml.data.records import EVENT_KINDS, Movie, User
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -18,7 +18,9 @@ class Dataset:
     """Checked ratings, with every movie and user that they mention.
 
     `ratings` has one row for each user and movie, with the columns `user_id` (categorical text),
-    `movie_id`, `rating` and `rated_at` (seconds since 1970, NaN if unknown).
+    `movie_id`, `rating` and `rated_at` (seconds since 1970, NaN if unknown). `events` has one for each
+    user, movie and kind, with `user_id`, `movie_id`, `kind` (categorical, of EVENT_KINDS) and `at`.
+    Movie ids are integers while all are, and otherwise all text.
     """
 
     name: str
@@ -34,6 +36,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     # When it was read from a database. Ratings that arrived later are not in it.
     read_at: float = 0
+    events: pd.DataFrame = field(default_factory=lambda: no_events())
 
     @staticmethod
     def from_frame(ratings: pd.DataFrame, movies: pd.DataFrame | None = None) -> Dataset:
@@ -44,9 +47,22 @@ class Dataset:
 
     @property
     def sizes(self) -> str:
-        return (
-            f"{len(self.ratings):,} ratings, {len(self.users):,} users, {len(self.movies):,} movies"
-        )
+        counts = {
+            "ratings": self.ratings,
+            "events": self.events,
+            "users": self.users,
+            "movies": self.movies,
+        }
+        shown = (name for name, rows in counts.items() if len(rows) or name != "events")
+        return ", ".join(f"{len(counts[name]):,} {name}" for name in shown)
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.sizes}>"
+
+
+def no_events() -> pd.DataFrame:
+    import pandas as pd
+
+    kinds = pd.CategoricalDtype(list(EVENT_KINDS))
+    types = {"user_id": "category", "movie_id": "int64", "kind": kinds, "at": float}
+    return pd.DataFrame(columns=list(types)).astype(types)

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ml.data.records import imdb_id_of
+
 _NAIVE_BAYES = ["naive_bayes.like_rate", "naive_bayes.evidence_mean", "naive_bayes.evidence_total"]
 _BLEND = [
     "factors.score", "factors.level", "factors.extremity", "factors.implicit_score",
@@ -88,7 +90,10 @@ def convert(saved: dict[str, Any]) -> dict[str, Any]:
     weights = {"ease": 1, "sequence": 1}
     model["report"]["dataset"].setdefault("read_at", 0)
     return model | {
-        "catalogue": model["catalogue"]["$movies"],
+        "catalogue": [
+            movie | {"imdb_id": movie["imdb_id"] and imdb_id_of(movie["imdb_id"])}
+            for movie in model["catalogue"]["$movies"]
+        ],
         "components": components,
         "stackers": {
             name: classifiers[name]["layer"] | {"features": features}

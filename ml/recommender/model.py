@@ -70,7 +70,7 @@ class Model:
 
     def with_movies(self, movies: Iterable[Movie]) -> Model:
         """Return a model that also knows movies that were added or changed after training."""
-        catalogue = self.catalogue.updated(movies)
+        catalogue, _ = self.catalogue.updated(movies)
         counts = np.pad(self.rating_counts, (0, len(catalogue) - len(self.catalogue)))
         components = {
             name: component.with_catalogue(catalogue, counts)
@@ -84,7 +84,7 @@ class Model:
             return self.viewer_of(History.of(ratings, self.catalogue))
         if ratings.components is self.components:
             return ratings
-        movie_ids = (ratings.catalogue.ids[movie] for movie in ratings.history.movies)
+        movie_ids = (ratings.catalogue.movies[movie].movie_id for movie in ratings.history.movies)
         return self.viewer_of(replace(ratings.history, movies=self.catalogue.indices(movie_ids)))
 
     def viewer_of(self, history: History) -> Viewer:

@@ -43,7 +43,7 @@ class Content:
         """Shape (movies, features). The last is a constant."""
         genres = np.zeros((len(catalogue), len(self.genres)))
         for column, genre in enumerate(self.genres):
-            genres[catalogue.of_genre(genre), column] = 1
+            genres[catalogue.tags("genres")[genre], column] = 1
         distance = (catalogue.years[:, None] - self.era_years) / self.era_widths
         eras = np.nan_to_num(np.exp(-(distance**2) / 2))
         # Flags are tripled to vary about as much as the standardised features beside them.
