@@ -21,6 +21,10 @@ class TooFewRatingsError(DataError):
     """There is not enough to learn from."""
 
 
+class TooFewVerdictsError(MatineeError):
+    """The model was trained on too few ratings, likes and dislikes to predict one."""
+
+
 class ArtifactError(MatineeError):
     """A saved model cannot be written or used."""
 

@@ -1,6 +1,7 @@
 """What a component supplies, and what it is given to learn from."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -12,6 +13,12 @@ from ml.data.catalogue import Catalogue
 from ml.data.matrix import Counts, RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats, Indices
+
+BORROWED = "borrowed_"  # Before the name of a component that was fitted on borrowed data alone.
+
+# How much an entry draws in its movie's company, at 2 and 1 stars below the like boundary, at it,
+# and at 1 and 2 above.
+Pulls = tuple[float, float, float, float, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +54,17 @@ class Component(ABC):
     def fit(cls, data: TrainingData, settings: Any) -> Self:
         """Sum statistics over `data.partitions`, and solve."""
 
-    @abstractmethod
-    def fold_in(self, viewer: Viewer) -> Any:
-        """Do the work that depends on the viewer alone. The result is passed back as `state`."""
-
-    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> Self:
-        """Take in movies that were added or changed after training."""
+    def with_catalogue(self, catalogue: Catalogue, changed: Indices) -> Self:
+        """Take in the movies at these indices, which were added or changed after training."""
         return self
 
 
 class LikeComponent(Component):
-    """Its signals are evidence of whether a viewer would like a movie."""
+    """Its signals are evidence of whether a viewer would like a movie. It learns from verdicts."""
+
+    @abstractmethod
+    def fold_in(self, viewer: Viewer) -> Any:
+        """Do the work that depends on the viewer alone. The result is passed back as `state`."""
 
     @property
     @abstractmethod
@@ -75,3 +82,27 @@ class LikeComponent(Component):
     def knows(self, viewer: Viewer) -> bool:
         """Whether any of the viewer's ratings is of use."""
         return len(viewer.history) > 0
+
+
+class InterestComponent(Component):
+    """Its signals are evidence of what a viewer would choose. It learns from events too."""
+
+    @property
+    @abstractmethod
+    def signal_names(self) -> Sequence[str]: ...
+
+    @abstractmethod
+    def signals(self, viewer: Viewer) -> Floats:
+        """Shape (signals, every movie), in single precision."""
+
+    def traits(self, viewer: Viewer) -> dict[str, float]:
+        """Numbers about the viewer, by which the ranker may weigh any signal."""
+        return {}
+
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        """Shape (movies, entries): a cheap estimate of how hard each entry draws each movie in."""
+        return np.zeros((len(movies), len(viewer.activity)))
+
+
+def pulls_of(stars: Floats, like_above: float, pulls: Pulls) -> Floats:
+    return np.interp(stars - like_above, (-2, -1, 0, 1, 2), pulls)

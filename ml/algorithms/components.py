@@ -3,8 +3,10 @@
 from ml.algorithms.base import Component
 from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
+from ml.algorithms.genre_taste import GenreTaste
 from ml.algorithms.item_knn import ItemKnn
 from ml.algorithms.naive_bayes import NaiveBayes
+from ml.algorithms.popularity import Popularity
 from ml.algorithms.rating_style import RatingStyle
 from ml.algorithms.sequence import Sequence
 
@@ -16,4 +18,6 @@ COMPONENTS: list[type[Component]] = [
     RatingStyle,
     Ease,
     Sequence,
+    Popularity,
+    GenreTaste,
 ]

@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from ml.algorithms.base import TrainingData
+from ml.algorithms.base import Pulls, TrainingData, pulls_of
 from ml.algorithms.head import HeadIndex
-from ml.algorithms.item_item import ItemItem, Pulls, pulls_of
+from ml.algorithms.item_item import ItemItem
 from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats
@@ -21,6 +21,7 @@ from ml.numerics.linear_algebra import cross_products, ridge_inverse
 @dataclass(frozen=True)
 class Settings:
     pulls: Pulls = (-0.4, -0.1, 0.3, 0.8, 1.2)
+    damping: float = 0.02
     penalty_per_root_user: float = 19  # 1,500 for ml-1m.
 
 
@@ -34,13 +35,17 @@ class Ease(ItemItem):
     @classmethod
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
         gram = data.partitions.sum(_gram, data.head, settings)
-        weights = ridge_inverse(gram, settings.penalty_per_root_user * data.counts.users**0.5)
+        weights = ridge_inverse(
+            gram, settings.penalty_per_root_user * max(data.counts.users, 1) ** 0.5
+        )
         weights /= -weights.diagonal()
         np.fill_diagonal(weights, 0)
-        return cls(settings, data.like_above, data.head, np.pad(weights, (0, 1)))
+        return cls(
+            settings, data.like_above, data.head, np.pad(weights, (0, 1)), len(data.catalogue)
+        )
 
-    def fold_in(self, viewer: Viewer) -> Floats:
-        return pulls_of(viewer.history.stars, self.like_above, self.settings.pulls)
+    def pulls(self, viewer: Viewer) -> Floats:
+        return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
 
 
 def _gram(ratings: RatingMatrix, head: HeadIndex, settings: Settings) -> Floats:

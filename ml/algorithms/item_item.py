@@ -1,49 +1,68 @@
-"""Linear item-item models of interest: a weighted sum of the rated movies' rows in one table."""
+"""Linear item-item models of interest: x, a weighted sum of the viewer's movies' rows in a table.
 
-from dataclasses import dataclass
-from typing import Any
+standard = asinh(x / sd(x))        relative = x / (max x + damping)
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from ml.algorithms.base import Component
+from ml.algorithms.base import InterestComponent
 from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
-from ml.numerics.arrays import Floats
-from ml.numerics.compiled import Integers, Matrix32, Vector, compiled
-
-# How much a rating draws in its movie's company, at 2 and 1 stars below the like boundary, at it,
-# and at 1 and 2 above.
-Pulls = tuple[float, float, float, float, float]
+from ml.data.catalogue import Catalogue
+from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Integers, Matrix32, Real, Vector, compiled
 
 
 @dataclass(frozen=True, eq=False)
-class ItemItem(Component):
-    """Its state is each rating's pull, and its one signal has the component's own name."""
+class ItemItem(InterestComponent):
+    signal_names = ("standard", "relative")
 
     settings: Any
     like_above: float
     head: HeadIndex
     weights: Floats  # (head + 1, head + 1), and zero for the tail.
+    movie_count: int
 
-    def interest(self, viewer: Viewer) -> Floats:
-        """By row of the head."""
-        return _weighted_sum(self.weights, self.head(viewer.history.movies), self.fold_in(viewer))
+    @abstractmethod
+    def pulls(self, viewer: Viewer) -> Floats:
+        """The weight of each of the viewer's movies."""
 
-    def interest_by_rating(self, viewer: Viewer) -> Floats:
-        pulls = self.fold_in(viewer).astype(np.float32)
-        return pulls[:, None] * self.weights[self.head(viewer.history.movies)]
+    def with_catalogue(self, catalogue: Catalogue, changed: Indices) -> Self:
+        return replace(self, movie_count=len(catalogue))
 
+    def signals(self, viewer: Viewer) -> Floats:
+        rows = self._rows.take(viewer.activity.movies)
+        scaled = _scaled_sums(self.weights, rows, self.pulls(viewer), self.settings.damping)
+        np.arcsinh(scaled[0], out=scaled[0])
+        return scaled.take(self._rows, axis=1)
 
-def pulls_of(stars: Floats, like_above: float, pulls: Pulls) -> Floats:
-    return np.interp(stars - like_above, (-2, -1, 0, 1, 2), pulls)
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        rows = self._rows.take(viewer.activity.movies)
+        return self.weights[rows, self._rows[movies, None]] * self.pulls(viewer)
+
+    @cached_property
+    def _rows(self) -> Indices:
+        return self.head(np.arange(self.movie_count))
 
 
 @compiled
-def _weighted_sum(table: Matrix32, rows: Integers, weights: Vector) -> Vector:
-    total = np.zeros(table.shape[1], dtype=np.float32)
+def _scaled_sums(table: Matrix32, rows: Integers, weights: Vector, damping: Real) -> Matrix32:
+    sums = np.zeros((2, table.shape[1]), dtype=np.float32)
+    total = sums[0]
     for at, row in enumerate(rows):
         if weights[at]:
             weight = np.float32(weights[at])
             for column in range(len(total)):
                 total[column] += weight * table[row, column]
-    return total
+    for row in rows:
+        total[row] = 0
+    spread, most = np.float32(total.std() + 1e-9), np.float32(total.max() + damping)
+    for column in range(len(total)):
+        sums[1, column] = total[column] / most
+        total[column] /= spread
+    return sums

@@ -19,7 +19,7 @@ from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import NAIVE_BAYES
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import RatingMatrix, like_rates
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, compiled
 from ml.numerics.linear_algebra import cross_products
@@ -74,7 +74,8 @@ class NaiveBayes(LikeComponent):
         in_blocks(fill, len(head), block_size=64)
 
         rated = HeadIndex.most_rated(data.counts.ratings)
-        rates = np.append(data.counts.like_rates[rated.movies], data.counts.overall_like_rate)
+        rates = like_rates(*(np.append(n, 0) for n in (data.counts.likes, data.counts.ratings)))
+        rates = rates[np.append(rated.movies, -1)]  # The tail has that of a movie with no ratings.
         like_rate = np.log(rates / (1 - rates))
         fitted = class_log_odds(data.counts.likes, data.counts.ratings)[head.movies]
         class_prior = np.append(settings.fit_prior * fitted, like_rate[len(head) :])

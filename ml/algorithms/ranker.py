@@ -1,77 +1,118 @@
-"""What a viewer is likely to watch. Like probability alone would surface obscure films.
+"""What a viewer is likely to choose. Like probability alone would surface obscure films.
 
-interest = sum of the weighted signals + popularity_weight * likes / most likes
-score = interest * probability ** caution
+It is a mixture of two experts (Jacobs, Jordan, Nowlan and Hinton, 1991): one for a viewer who goes
+on with a sitting, and one for a viewer who returns another day. Each is a softmax over all the
+movies that are still open to the viewer, linear in features named "signal" or "signal*trait":
+
+    interest = gate * softmax(weights[0] . features) + (1 - gate) * softmax(weights[1] . features)
+    score = interest * probability ** caution
 """
 
-from collections.abc import Iterable
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any
 
 import numpy as np
 
-from ml.algorithms.base import TrainingData
-from ml.algorithms.head import HeadIndex
+from ml.algorithms.base import InterestComponent
+from ml.algorithms.popularity import Popularity
 from ml.algorithms.viewer import Viewer
-from ml.numerics.arrays import Floats
+from ml.data.history import History, rules_out
+from ml.data.records import Kind
+from ml.numerics.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
 class Settings:
-    # Popularity orders what the history leaves open, and keeps every interest above zero.
-    popularity_weight: float = 0.02
-    caution: float = 1.5
+    sitting_gap: float = 6 * 3600  # A longer pause, in seconds, ends a sitting.
+    # The gate for a viewer who has been active since training, and for one with no times.
+    active_gate: float = 0.6
+    undated_gate: float = 0.8
+    watchlist_boost: float = 5
     group_caution: float = 4  # A group has more people to disappoint.
-    # In a history this short, each liked movie gets its turn among the first picks.
-    short_history: int = 15
-    turns: int = 20
-    fatigue: float = 0.6
 
 
 @dataclass(frozen=True, eq=False)
 class Ranker:
     settings: Settings
-    weights: dict[str, float]  # By the name of a signal.
-    like_above: float
-    head: HeadIndex
-    popularity: Floats  # By row of the head, from 0 to 1.
+    features: list[str]
+    weights: Floats  # (2, features): within a sitting, and on returning.
+    cautions: Floats  # Likewise.
+    gate_weights: Floats  # The log-odds of a sitting going on, from `habits`.
 
-    @classmethod
-    def fit(cls, data: TrainingData, signals: Iterable[str]) -> Self:
-        likes = np.append(data.counts.likes[data.head.movies], 0) + 1
-        popularity = (likes / likes.max()).astype(np.float32)
-        return cls(Settings(), dict.fromkeys(signals, 1), data.like_above, data.head, popularity)
+    def gate(self, activity: History, times: Floats) -> float:
+        if not len(activity):
+            return 0
+        latest = np.fmax.reduce(activity.rated_at)
+        if math.isnan(latest):
+            return self.settings.undated_gate
+        if latest > times[-1]:
+            return self.settings.active_gate
+        log_odds = self.gate_weights @ habits(activity, times, self.settings)
+        return 1 / (1 + math.exp(-log_odds))
 
-    def interest(self, viewer: Viewer) -> Floats:
-        """By row of the head: positive, on no particular scale."""
-        weighted = [(weight, viewer.components[name]) for name, weight in self.weights.items()]
-        if len(viewer.history) <= self.settings.short_history:
-            by_rating = np.sum([w * one.interest_by_rating(viewer) for w, one in weighted], axis=0)
-            by_rating[:, self.head(viewer.history.movies)] = 0
-            liked = viewer.history.stars > self.like_above
-            drawn = self._taking_turns(by_rating[liked]) + by_rating[~liked].sum(axis=0)
-        else:
-            drawn = sum(weight * component.interest(viewer) for weight, component in weighted)
-        floor = self.settings.popularity_weight * self.popularity
-        return np.maximum(drawn + floor, floor / 100)
 
-    def _taking_turns(self, by_rating: Floats) -> Floats:
-        """Sum the ratings' pulls so that one strong taste cannot drown out another.
+def habits(activity: History, times: Floats, settings: Settings) -> Floats:
+    """How long ago a viewer was last here, and how they spread their entries over sittings."""
+    own = np.sort(np.fmax(activity.rated_at, 0))
+    breaks = np.flatnonzero(own[1:] - own[:-1] > settings.sitting_gap)
+    last_sitting = len(own) - 1 - (breaks[-1] if len(breaks) else -1)
+    since = 1.01 - times.searchsorted(own[-1]) / len(times)
+    return np.log([since, 1 + len(breaks), 1 + len(own), last_sitting, math.e])
 
-        Movies are picked one by one, and the ratings behind each pick count less for the next.
-        """
-        drawn, say = by_rating.sum(axis=0), np.ones(len(by_rating), dtype=np.float32)
-        if len(by_rating) < 2:
-            return drawn
-        picked: dict[int, float] = {}
-        for _ in range(self.settings.turns):
-            drawn[list(picked)] = 0
-            pick = int(drawn.argmax())
-            if drawn[pick] <= 0:
-                break
-            picked[pick] = drawn[pick]
-            credit = np.maximum(by_rating[:, pick] * say, 0)
-            say *= 1 - self.settings.fatigue * credit / credit.sum()
-            drawn = (say / say.mean()) @ by_rating
-        drawn[list(picked)] = list(picked.values())
-        return drawn
+
+class Signals:
+    """Binds the names of features to the components that supply their signals and traits."""
+
+    def __init__(self, features: Sequence[str], components: Mapping[str, Any]) -> None:
+        pairs = [(*feature.split("*"), "1")[:2] for feature in features]
+        needed = sorted({signal.partition(".")[0] for signal, _ in pairs})
+        self.components: dict[str, InterestComponent] = {name: components[name] for name in needed}
+        names = [f"{k}.{name}" for k, one in self.components.items() for name in one.signal_names]
+        self._traits = [trait for _, trait in pairs]
+        self._rows = np.array([names.index(signal) for signal, _ in pairs])
+        self._sums = np.eye(len(names), dtype=np.float32)[self._rows]
+
+    def features(self, viewer: Viewer, movies: Indices | slice = slice(None)) -> Floats:
+        """Shape (features, movies)."""
+        signals = np.vstack([one.signals(viewer)[:, movies] for one in self.components.values()])
+        return signals[self._rows] * self._trait_values(viewer)[:, None]
+
+    def weighted(self, viewer: Viewer, weights: Floats) -> Floats:
+        """Return `weights @ self.features(viewer)`, without laying the features out."""
+        by_signal = (weights * self._trait_values(viewer)).astype(np.float32) @ self._sums
+        total: Any = 0
+        for component in self.components.values():
+            signals = component.signals(viewer)
+            total += by_signal[:, : len(signals)] @ signals
+            by_signal = by_signal[:, len(signals) :]
+        return total
+
+    def _trait_values(self, viewer: Viewer) -> Floats:
+        length = len(viewer.activity)
+        values = {"1": 1, "log_length": math.log((1 + length) / 20), "no_history": not length}
+        for name, component in self.components.items():
+            values |= {f"{name}.{trait}": one for trait, one in component.traits(viewer).items()}
+        return np.array([values[trait] for trait in self._traits], dtype=np.float32)
+
+
+class Interest:
+    def __init__(self, ranker: Ranker, components: Mapping[str, Any]) -> None:
+        self.ranker, self.signals = ranker, Signals(ranker.features, components)
+        self.times: Floats = components[Popularity.name].times
+
+    def __call__(self, viewer: Viewer) -> tuple[Floats, float]:
+        """Each movie's chance of being the viewer's next choice, and the caution to take."""
+        ranker, activity = self.ranker, viewer.activity
+        scores = self.signals.weighted(viewer, ranker.weights)
+        scores[:, activity.movies[rules_out(activity.kinds)]] = -1e9
+        scores -= scores.max(axis=1, keepdims=True)
+        chances = np.exp(scores.clip(-60, out=scores), out=scores)  # Denormal numbers are slow.
+        gate = ranker.gate(activity, self.times)
+        shares = np.array([gate, 1 - gate], dtype=np.float32)
+        interest = shares / chances.sum(axis=1) @ chances
+        interest[activity.movies[activity.kinds == Kind.WATCHLIST]] *= (
+            ranker.settings.watchlist_boost
+        )
+        return interest, float(shares @ ranker.cautions)

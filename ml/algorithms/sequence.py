@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from ml.algorithms.base import TrainingData
+from ml.algorithms.base import Pulls, TrainingData, pulls_of
 from ml.algorithms.head import HeadIndex
-from ml.algorithms.item_item import ItemItem, Pulls, pulls_of
+from ml.algorithms.item_item import ItemItem
 from ml.algorithms.recency import recency_weights
 from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
@@ -25,6 +25,7 @@ from ml.numerics.linear_algebra import cross_products, ridge_inverse
 @dataclass(frozen=True)
 class Settings:
     pulls: Pulls = (0, 0.5, 1.3, 1.3, 1.3)
+    damping: float = 0.02
     decay: float = 0.9
     smallest_weight: float = 0.01  # Older ratings are not worth reading.
     penalty: float = 300
@@ -43,15 +44,17 @@ class Sequence(ItemItem):
 
     @classmethod
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
-        share = settings.max_cuts * settings.cut_every / data.counts.ratings.sum()
+        share = settings.max_cuts * settings.cut_every / max(data.counts.ratings.sum(), 1)
         gram, cross = data.partitions.sum(_windows, data.head, settings, share, data.seed)
         weights = ridge_inverse(gram, settings.penalty) @ cross
-        return cls(settings, data.like_above, data.head, np.pad(weights, (0, 1)))
+        return cls(
+            settings, data.like_above, data.head, np.pad(weights, (0, 1)), len(data.catalogue)
+        )
 
-    def fold_in(self, viewer: Viewer) -> Floats:
-        recency = recency_weights(viewer.history, np.array([self.settings.decay]))[0]
+    def pulls(self, viewer: Viewer) -> Floats:
+        recency = recency_weights(viewer.activity, np.array([self.settings.decay]))[0]
         recency[recency < min(self.settings.smallest_weight, recency.max(initial=0) / 2)] = 0
-        return pulls_of(viewer.history.stars, self.like_above, self.settings.pulls) * recency
+        return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls) * recency
 
 
 def _windows(

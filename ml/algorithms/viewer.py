@@ -4,20 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from ml.data.catalogue import Catalogue
-from ml.data.history import History
+from ml.data.history import History, is_verdict
 from ml.numerics.compiled import Integer, Integers, compiled
 
 
 class Viewer:
     """Keep one to ask many questions about the same history: it is folded in only once."""
 
-    __slots__ = ("_states", "catalogue", "components", "history", "last_ranking")
+    __slots__ = ("_states", "activity", "catalogue", "components", "history", "last_ranking")
 
     def __init__(
-        self, history: History, catalogue: Catalogue, components: Mapping[str, Any]
+        self, activity: History, catalogue: Catalogue, components: Mapping[str, Any]
     ) -> None:
-        """`history` is sorted by movie, so that even its rounding errors are always the same."""
-        self.history, self.catalogue, self.components = history, catalogue, components
+        """`activity` is settled, and so sorted: even its rounding errors are always the same."""
+        self.activity, self.catalogue, self.components = activity, catalogue, components
+        # The verdicts, which alone say what the viewer likes.
+        self.history = activity[is_verdict(activity.kinds)] if activity.kinds.any() else activity
         self._states: dict[str, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
@@ -26,12 +28,17 @@ class Viewer:
             self._states[component] = self.components[component].fold_in(self)
         return self._states[component]
 
-    def rating_of(self, movie: int) -> float | None:
+    def verdict_on(self, movie: int) -> int | None:
+        """Where it stands in the history."""
         at = _position(self.history.movies, movie)
-        return None if at < 0 else float(self.history.stars[at])
+        return None if at < 0 else at
+
+    def rating_at(self, at: int) -> float | None:
+        """A like or a dislike has no stars to show."""
+        return None if self.history.kinds[at] else float(self.history.stars[at])
 
     def without(self, movie: int) -> "Viewer":
-        return Viewer(self.history.without(movie), self.catalogue, self.components)
+        return Viewer(self.activity.without(movie), self.catalogue, self.components)
 
 
 @compiled

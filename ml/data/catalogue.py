@@ -91,7 +91,9 @@ class Catalogue:
         if not self.has_text_ids and any(isinstance(movie_id, str) for movie_id in given):
             self.has_text_ids = True
             self.movies = [replace(one, movie_id=str(one.movie_id)) for one in self.movies]
-        before, after, count = {}, {}, len(self)
+        before: dict[int, Movie] = {}
+        after: dict[int, Movie] = {}
+        count = len(self)
         for movie_id, movie in given.items():
             if (shown := self.shown(movie_id)) != movie.movie_id:
                 movie = replace(movie, movie_id=shown)

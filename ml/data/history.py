@@ -1,7 +1,7 @@
-"""One viewer's ratings, as a model sees them."""
+"""What one viewer did, as a model sees it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import Any
@@ -9,46 +9,102 @@ from typing import Any
 import numpy as np
 
 from ml.data.catalogue import Catalogue
-from ml.data.records import HIGHEST_RATING, LOWEST_RATING
+from ml.data.records import EVENT_KINDS, HIGHEST_RATING, LOWEST_RATING, Kind, MovieId
 from ml.errors import DataError
 from ml.numerics.arrays import Floats, Indices, Mask
 
 # {movie_id: rating}, or rows of (movie_id, rating) or (movie_id, rating, rated_at).
-Ratings = Mapping[int, float] | Iterable[tuple[Any, ...]]
+Ratings = Mapping[MovieId, float] | Iterable[tuple[Any, ...]]
+# {movie_id: kind}, or rows of (movie_id, kind) or (movie_id, kind, at).
+Events = Mapping[MovieId, str] | Iterable[tuple[Any, ...]]
+
+# Each event stands for a rating this far above the like boundary. Only verdicts ever reach the
+# like probability; for the rest, that rating says how much interest they show.
+EVENT_OFFSETS = {
+    "like": 1.5,
+    "dislike": -1.0,
+    "watch": 1.0,
+    "dismiss": -2.0,
+    "watchlist": 0.5,
+    "click": 0.0,
+}
+# By Kind. Of a movie's entries, the latest of those that rank highest stands.
+_RANKS = np.array([3, 3, 3, 2, 2, 1, 0])
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class History:
-    """Three arrays of one length, in any order. `rated_at` is NaN where the time is unknown."""
+    """Arrays of one length, in any order. `rated_at` is NaN where the time is unknown."""
 
     movies: Indices
     stars: Floats
     rated_at: Floats
+    kinds: Indices
 
     @classmethod
-    def of(cls, ratings: Ratings, catalogue: Catalogue) -> "History":
-        rows = ratings.items() if isinstance(ratings, Mapping) else ratings
-        movie_ids, stars, times, *_ = *zip_longest(*rows), (), (), ()
-        history = cls(
-            catalogue.indices(movie_ids),
-            np.array(stars, dtype=float),
-            np.array(times, dtype=float) if times else np.full(len(stars), np.nan),
-        )
-        if len(stars) != len(movie_ids) or not (
-            history.stars.min(initial=HIGHEST_RATING) >= LOWEST_RATING
-            and history.stars.max(initial=LOWEST_RATING) <= HIGHEST_RATING
-        ):
+    def of(cls, ratings: Ratings, catalogue: Catalogue, events: Events = ()) -> "History":
+        movie_ids, stars, times = _columns(ratings)
+        movies, stars = catalogue.indices(movie_ids), np.array(stars, dtype=float)
+        if not ((stars >= LOWEST_RATING) & (stars <= HIGHEST_RATING)).all():
             raise DataError(f"A rating must be from {LOWEST_RATING} to {HIGHEST_RATING:g}.")
-        if len(set(movie_ids)) < len(movie_ids):
-            twice = Counter(movie_ids).most_common(1)[0][0]
+        if len(set(indices := movies.tolist())) < len(movies):
+            twice = catalogue.movies[Counter(indices).most_common(1)[0][0]].movie_id
             raise DataError(f"The ratings list movie {twice} twice.")
-        return history
+        kinds = np.zeros(len(movies), dtype=np.uint8)
+        movie_ids, names, event_times = _columns(events)
+        if movie_ids:
+            if unknown := [name for name in names if name not in EVENT_KINDS]:
+                raise DataError(
+                    f"{unknown[0]!r} is no kind of event: use {', '.join(EVENT_KINDS)}."
+                )
+            movies = np.append(movies, catalogue.indices(movie_ids))
+            stars = np.append(stars, np.full(len(names), np.nan))
+            kinds = np.append(kinds, [EVENT_KINDS[name] for name in names])
+        return cls(movies, stars, np.array([*times, *event_times], dtype=float), kinds)
 
     def __len__(self) -> int:
         return len(self.movies)
 
     def __getitem__(self, rows: Indices | Mask | slice) -> "History":
-        return History(self.movies[rows], self.stars[rows], self.rated_at[rows])
+        return History(self.movies[rows], self.stars[rows], self.rated_at[rows], self.kinds[rows])
 
     def without(self, movie_index: int) -> "History":
         return self[self.movies != movie_index]
+
+    def settled(self, like_above: float, offsets: Mapping[str, float]) -> "History":
+        """One entry for each movie, in their order, and with stars for events too."""
+        if not self.kinds.any():
+            return self[self.movies.argsort(kind="stable")]  # Quick if it is in order.
+        kept = self[standing(self.movies, self.kinds, self.rated_at)]
+        stars = with_event_stars(kept.stars, kept.kinds, like_above, offsets)
+        return History(kept.movies, stars, kept.rated_at, kept.kinds)
+
+
+def is_verdict(kinds: Indices) -> Mask:
+    return kinds <= Kind.DISLIKE
+
+
+def rules_out(kinds: Indices) -> Mask:
+    """Whether the movie is no longer recommended."""
+    return kinds <= Kind.DISMISS
+
+
+def standing(keys: Indices, kinds: Indices, times: Floats) -> Indices:
+    """The row that stands for each key, in order of key. With equal times, a rating does."""
+    order = np.lexsort((-kinds.astype(int), np.fmax(times, -1), _RANKS[kinds], keys))
+    return order[np.diff(keys[order], append=-1) != 0]
+
+
+def with_event_stars(
+    stars: Floats, kinds: Indices, like_above: float, offsets: Mapping[str, float]
+) -> Floats:
+    by_kind = like_above + np.array([0, *(offsets[name] for name in EVENT_KINDS)])
+    return np.where(kinds, by_kind.clip(LOWEST_RATING, HIGHEST_RATING)[kinds], stars)
+
+
+def _columns(rows: Ratings | Events) -> tuple[Sequence[Any], Any, Sequence[Any]]:
+    """The movie ids, the values and the times, with None for what a row leaves out."""
+    columns = list(zip_longest(*(rows.items() if isinstance(rows, Mapping) else rows)))
+    absent = (None,) * len(columns[0]) if columns else ()
+    movie_ids, values, times, *_ = *columns, absent, absent, absent
+    return movie_ids, values, times

@@ -1,19 +1,28 @@
-"""Everyone's ratings as arrays, for training and evaluation."""
+"""Everyone's ratings and events as arrays, for training and evaluation."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise, starmap
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import compress, pairwise, starmap
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from ml.data.catalogue import Catalogue
 from ml.data.dataset import Dataset
-from ml.data.history import History
+from ml.data.history import EVENT_OFFSETS, History, is_verdict, standing, with_event_stars
 from ml.data.partitions import Partitioned
-from ml.data.records import HIGHEST_RATING, LATEST_TIME, LOWEST_RATING, natural_order
+from ml.data.records import (
+    EVENT_KINDS,
+    HIGHEST_RATING,
+    LATEST_TIME,
+    LOWEST_RATING,
+    canonical_id,
+    id_order,
+    natural_order,
+)
 from ml.errors import DataError
 from ml.numerics.arrays import Floats, Indices, Mask
 
@@ -27,7 +36,7 @@ PRIOR_RATERS = 5  # A movie's like rate starts as if this many average viewers h
 
 @dataclass(frozen=True, eq=False)
 class RatingMatrix:
-    """One entry for each rating, sorted by user and then by movie."""
+    """One entry for each user and movie, in that order. Events are settled as in a History."""
 
     catalogue: Catalogue
     user_ids: list[str]
@@ -35,12 +44,30 @@ class RatingMatrix:
     movies: Indices
     stars: Floats
     rated_at: Floats
+    kinds: Indices
     like_above: float
     first_row: int = 0  # Where a partition starts in the whole.
 
     @classmethod
     def of(cls, dataset: Dataset, like_above: float) -> "RatingMatrix":
-        return index(dataset, like_above)[0]
+        """Check and index a data set. The order of its rows has no bearing on the result."""
+        return _index(dataset, like_above)
+
+    @classmethod
+    def of_entries(
+        cls,
+        catalogue: Catalogue,
+        users: Indices,
+        entries: History,
+        like_above: float,
+        offsets: Mapping[str, float],
+    ) -> "RatingMatrix":
+        """From sound entries in any order. `users` tells whose each is, by any numbers."""
+        numbers, users = np.unique(users, return_inverse=True)
+        rows = standing(users * len(catalogue) + entries.movies, entries.kinds, entries.rated_at)
+        stars = with_event_stars(entries.stars, entries.kinds, like_above, offsets)
+        columns = users, entries.movies, stars, entries.rated_at, entries.kinds
+        return cls(catalogue, list(map(str, numbers)), *columns, like_above)[rows]
 
     def __len__(self) -> int:
         return len(self.users)
@@ -53,6 +80,7 @@ class RatingMatrix:
             movies=self.movies[rows],
             stars=self.stars[rows],
             rated_at=self.rated_at[rows],
+            kinds=self.kinds[rows],
         )
 
     def partitioned(self) -> Partitioned["RatingMatrix"]:
@@ -71,12 +99,32 @@ class RatingMatrix:
         """A random number for each rating, which is the same however the users are partitioned."""
         return np.random.Generator(np.random.PCG64(seed).advance(self.first_row)).random(len(self))
 
-    def among(self, pairs: "pd.DataFrame") -> Mask:
-        """Mark the ratings whose `user_id` and `movie_id` are a row of `pairs`."""
+    def rows_of(self, pairs: "pd.DataFrame", *, only_found: bool = False) -> Indices:
+        """Find the entry of each row's `user_id` and `movie_id`."""
         index_of = {user_id: user for user, user_id in enumerate(self.user_ids)}
         users = pairs["user_id"].map(index_of).to_numpy(np.int64)
-        wanted = users * len(self.catalogue) + self.catalogue.indices(pairs["movie_id"])
-        return np.isin(self.users.astype(np.int64) * len(self.catalogue) + self.movies, wanted)
+        keys = self.users.astype(np.int64) * len(self.catalogue) + self.movies
+        wanted = users * len(self.catalogue) + _movies(pairs, self.catalogue)
+        return np.flatnonzero(np.isin(keys, wanted)) if only_found else keys.searchsorted(wanted)
+
+    @property
+    def verdicts(self) -> "RatingMatrix":
+        return self[is_verdict(self.kinds)] if self.kinds.any() else self
+
+    def compacted(self) -> "RatingMatrix":
+        """Leave out the users who have no entry."""
+        kept = self.user_counts > 0
+        users = (kept.cumsum(dtype=np.int32) - 1)[self.users]
+        return replace(self, user_ids=list(compress(self.user_ids, kept)), users=users)
+
+    def joined(self, other: "RatingMatrix") -> "RatingMatrix":
+        """Put another's users after these."""
+        other = replace(other, users=other.users + self.user_count)
+        names = ("users", "movies", "stars", "rated_at", "kinds")
+        columns: Any = {
+            name: np.append(getattr(self, name), getattr(other, name)) for name in names
+        }
+        return replace(self, user_ids=self.user_ids + other.user_ids, **columns)
 
     @property
     def user_count(self) -> int:
@@ -105,7 +153,8 @@ class RatingMatrix:
 
     def history(self, user: int) -> History:
         rows = slice(self.starts[user], self.starts[user + 1])
-        return History(self.movies[rows].astype(np.intp), self.stars[rows], self.rated_at[rows])
+        movies = self.movies[rows].astype(np.intp)
+        return History(movies, self.stars[rows], self.rated_at[rows], self.kinds[rows])
 
     def sparse(self, values: Floats | float = 1) -> sparse.csr_array:
         """Lay out one value for each rating as a (users, movies) matrix."""
@@ -128,62 +177,74 @@ class Counts(NamedTuple):
         return cls(ratings.movie_counts, ratings.like_counts, ratings.user_count, lengths)
 
     @property
-    def overall_like_rate(self) -> float:
-        return (self.likes.sum() + 1) / (self.ratings.sum() + 2)
-
-    @property
-    def like_rates(self) -> Floats:
-        """Each movie's share of likes, pulled toward that of all movies."""
-        return (self.likes + PRIOR_RATERS * self.overall_like_rate) / (self.ratings + PRIOR_RATERS)
-
-    @property
     def shortest_history(self) -> int:
         """But for the 2% that are shorter still."""
         so_far = self.history_lengths[1:].cumsum()
         return 1 + int(so_far.searchsorted(0.02 * so_far[-1], "right"))
 
 
-def index(dataset: Dataset, like_above: float) -> tuple[RatingMatrix, Indices | slice]:
-    """Check and index a data set, whatever the order of its rows. Also return their new order."""
-    catalogue = Catalogue(sorted(dataset.movies, key=lambda movie: movie.movie_id))
-    if len(catalogue.index_of) < len(catalogue):
-        twice = Counter(catalogue.ids).most_common(1)[0][0]
-        raise DataError(f"The data set's movies list movie {twice} twice.")
-    ratings = dataset.ratings
+def like_rates(likes: Indices, counts: Indices) -> Floats:
+    """Each movie's share of likes, pulled toward that of all movies."""
+    overall = (likes.sum() + 1) / (counts.sum() + 2)
+    return (likes + PRIOR_RATERS * overall) / (counts + PRIOR_RATERS)
+
+
+def _index(dataset: Dataset, like_above: float) -> RatingMatrix:
+    catalogue = Catalogue(sorted(dataset.movies, key=lambda movie: id_order(movie.movie_id)))
+    if len(catalogue) < len(dataset.movies):
+        twice = Counter(id_order(movie.movie_id)[1] for movie in dataset.movies).most_common(1)
+        raise DataError(f"The data set's movies list movie {twice[0][0]} twice.")
+    try:
+        frames = [dataset.ratings, dataset.events]
+        raters = [
+            f["user_id"].astype("category").cat.remove_unused_categories().cat for f in frames
+        ]
+        user_ids = sorted({*raters[0].categories, *raters[1].categories}, key=natural_order)
+        users = np.concatenate(
+            [one.set_categories(user_ids).cat.codes for one in raters], dtype="i4"
+        )
+        movies = np.concatenate([_movies(frame, catalogue) for frame in frames])
+        stars = np.pad(dataset.ratings["rating"].to_numpy(float), (0, len(dataset.events)))
+        times = np.append(
+            dataset.ratings["rated_at"].to_numpy(float), frames[1]["at"].to_numpy(float)
+        )
+        kinds = np.array([EVENT_KINDS[name] for name in dataset.events["kind"]], dtype=np.uint8)
+    except (KeyError, TypeError, ValueError) as error:
+        raise DataError(
+            "The ratings need the columns user_id, as text, and movie_id, and rating and rated_at "
+            "as numbers; the events need a known kind. Dataset.from_frame builds such tables."
+        ) from error
+    kinds, rating_count = np.pad(kinds, (len(dataset.ratings), 0)), len(dataset.ratings)
 
     def refuse(rows: Mask, problem: str) -> None:
         if rows.any():
-            user_id, movie_id = (ratings[c].iloc[rows.argmax()] for c in ("user_id", "movie_id"))
-            raise DataError(f"The rating of movie {movie_id} by user {user_id} {problem}.")
+            is_event = (at := int(rows.argmax())) >= rating_count
+            row = frames[is_event].iloc[at - is_event * rating_count]
+            what = "event" if is_event else "rating"
+            raise DataError(
+                f"The {what} of movie {row['movie_id']} by user {row['user_id']} {problem}."
+            )
 
-    try:
-        user_ids = ratings["user_id"].astype("category").cat.remove_unused_categories().cat
-        ordered = user_ids.reorder_categories(sorted(user_ids.categories, key=natural_order)).cat
-        codes, movie_ids = ratings["movie_id"].factorize(use_na_sentinel=False)
-        stars, rated_at = (ratings[name].to_numpy(float) for name in ("rating", "rated_at"))
-    except (KeyError, TypeError, ValueError) as error:
-        raise DataError(
-            "The ratings need the columns user_id, as text, and movie_id, rating and rated_at, "
-            "as numbers."
-        ) from error
-    users = ordered.codes.to_numpy(np.int32)
-    movies = np.array([catalogue.index_of.get(one, -1) for one in movie_ids], np.int32)[codes]
     refuse(users < 0, "has no user id")
     refuse(movies < 0, "is of a movie that the data set's movies do not list")
+    stars = with_event_stars(stars, kinds, like_above, EVENT_OFFSETS) if kinds.any() else stars
     in_range = (stars >= LOWEST_RATING) & (stars <= HIGHEST_RATING)
     refuse(~in_range, f"is not from {LOWEST_RATING} to {HIGHEST_RATING:g}")
-    refuse(np.abs(rated_at) > LATEST_TIME, "has a time that is not in seconds since 1970")
+    refuse(np.abs(times) > LATEST_TIME, "has a time that is not in seconds since 1970")
 
+    matrix = RatingMatrix(catalogue, user_ids, users, movies, stars, times, kinds, like_above)
     keys = users.astype(np.int64) * len(catalogue) + movies
-    # A database's rows are usually in order already, and then need no copy.
-    order: slice | Indices = slice(None)
-    if not (keys[1:] > keys[:-1]).all():
-        order = np.argsort(keys)
-        repeated = np.zeros(len(keys), dtype=bool)
-        repeated[order[1:]] = np.diff(keys[order]) == 0
-        refuse(repeated, "is listed twice")
-    users, movies, stars, rated_at = (
-        np.ascontiguousarray(column[order]) for column in (users, movies, stars, rated_at)
-    )
-    listed = ordered.categories.tolist()
-    return RatingMatrix(catalogue, listed, users, movies, stars, rated_at, like_above), order
+    if (keys[1:] > keys[:-1]).all():  # As a database's rows usually are. They then need no copy.
+        return matrix
+    order = np.argsort(keys[:rating_count])
+    repeated = np.zeros(rating_count, dtype=bool)
+    repeated[order[1:]] = np.diff(keys[order]) == 0
+    refuse(repeated, "is listed twice")
+    return matrix[standing(keys, kinds, times) if kinds.any() else order]
+
+
+def _movies(rows: "pd.DataFrame", catalogue: Catalogue) -> Indices:
+    """-1 for a movie that is not listed."""
+    codes, movie_ids = rows["movie_id"].factorize(use_na_sentinel=False)
+    found = [catalogue.index_of.get(canonical_id(one), -1) for one in movie_ids]
+    return np.array(found, dtype=np.int32)[codes]

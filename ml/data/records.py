@@ -18,6 +18,13 @@ MAX_OVERVIEW_LENGTH = 5000
 MAX_RUNTIME = 100_000
 MAX_TMDB_ID = 2**31 - 1
 
+# What training needs.
+MIN_USERS, MIN_ENTRIES_EACH, MIN_OF_EACH_CLASS = 10, 6, 10
+NEEDED_FOR_LIKES = (
+    f"That needs {MIN_USERS} users with {MIN_ENTRIES_EACH} or more ratings, likes or dislikes each, "
+    f"among them {MIN_OF_EACH_CLASS} likes and {MIN_OF_EACH_CLASS} dislikes, or borrowed data."
+)
+
 MovieId = int | str
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,15}")

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ml.data.dataset import Dataset
-from ml.data.history import History
-from ml.data.matrix import RatingMatrix, index
+from ml.data.history import History, is_verdict
+from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices, Mask
 
 TEST_SHARE = 0.2
@@ -16,11 +16,11 @@ MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
 
 
 class Question(NamedTuple):
-    """Given this history, how were these movies rated? When they were rated is not told."""
+    """Given this history, what did the user make of these movies? A model is not told when."""
 
+    user: int
     history: History
-    movies: Indices
-    stars: Floats
+    answers: History
 
 
 def places_in_time(ratings: RatingMatrix, tie_break: Floats) -> Indices:
@@ -44,24 +44,34 @@ def latest(ratings: RatingMatrix, places: Indices, share: float = TEST_SHARE) ->
 
 
 def held_out_for_test(ratings: RatingMatrix, seed: int) -> Mask:
-    """The report's split: each user's latest ratings, with ties broken at random."""
-    rng = np.random.default_rng(seed)
-    held_out = latest(ratings, places_in_time(ratings, rng.random(len(ratings))))
+    """The report's split: each user's latest verdicts, and their latest other events."""
+    rng, held_out = np.random.default_rng(seed), np.zeros(len(ratings), dtype=bool)
+    for rows in (verdicts := is_verdict(ratings.kinds), ~verdicts):
+        if rows.any():
+            part = ratings[rows]
+            held_out[rows] = latest(part, places_in_time(part, rng.random(len(part))))
     candidates = np.unique(ratings.users[held_out])
     return held_out & np.isin(ratings.users, rng.permutation(candidates)[:MAX_TEST_USERS])
 
 
 def split(dataset: Dataset, seed: int = 0) -> tuple[Dataset, Dataset]:
     """Return the training and test parts that the report of `train(dataset, seed=seed)` uses."""
-    ratings, order = index(dataset, like_above=0)
-    is_test = np.empty(len(ratings), dtype=bool)
-    is_test[order] = held_out_for_test(ratings, seed)
-    rows = dataset.ratings
-    return replace(dataset, ratings=rows[~is_test]), replace(dataset, ratings=rows[is_test])
+    matrix = RatingMatrix.of(dataset, like_above=3)
+    held_out, ratings, events = held_out_for_test(matrix, seed), dataset.ratings, dataset.events
+    rated, happened = (held_out[matrix.rows_of(rows)] for rows in (ratings, events))
+    return (
+        replace(dataset, ratings=ratings[~rated], events=events[~happened]),
+        replace(dataset, ratings=ratings[rated], events=events[happened]),
+    )
 
 
 def questions(known: RatingMatrix, asked: RatingMatrix) -> list[Question]:
     """Pose one question for each user with a rating in `asked`."""
     users = np.flatnonzero(asked.user_counts).tolist()
-    answers = ((user, asked.history(user)) for user in users)
-    return [Question(known.history(user), answer.movies, answer.stars) for user, answer in answers]
+    return [Question(user, known.history(user), asked.history(user)) for user in users]
+
+
+def with_a_like(known: RatingMatrix, asked: RatingMatrix, limit: int, seed: int) -> list[Question]:
+    """The same for a sample of the users who went on to like or watch something."""
+    users = np.random.default_rng(seed).permutation(np.unique(asked.users[asked.liked]))[:limit]
+    return [Question(user, known.history(user), asked.history(user)) for user in users.tolist()]

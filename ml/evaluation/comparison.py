@@ -9,13 +9,15 @@ import pandas as pd
 from scipy.stats import t as student
 
 from ml.classifier_names import BLEND
+from ml.data.history import is_verdict
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, questions
 from ml.evaluation.breakdown import auc_shares
 from ml.evaluation.classification import auc
-from ml.evaluation.ranking import ndcg, top
+from ml.evaluation.ranking import ndcg, top_lists
 from ml.numerics.arrays import Floats, Mask
 from ml.recommender.model import Model
+from ml.recommender.report import view
 
 MIN_USERS, MIN_RATINGS, MAX_RANKED = 5, 50, 1000
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.
@@ -47,10 +49,11 @@ class Difference(NamedTuple):
 def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
     """Say why the candidate is clearly worse, if it is.
 
-    `arrived` has the `user_id` and `movie_id` of the ratings that the active model has not learned.
+    `arrived` has the `user_id` and `movie_id` of what the active model has not learned.
     A clear loss is forgiven for a clear gain on more ratings, so that a site can outgrow its past.
     """
-    is_new = trial.test.among(arrived)
+    is_new = np.zeros(len(trial.test), dtype=bool)
+    is_new[trial.test.rows_of(arrived, only_found=True)] = True
     active = active.with_movies(trial.test.catalogue.movies)
     differences = [*_on_arrivals(trial, active, is_new), *_on_its_own_test(trial, active, ~is_new)]
     gained = max((d.ratings for d in differences if d.candidate > d.active + d.margin), default=0)
@@ -60,8 +63,8 @@ def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
                 f"its {figure} is {ours:.3f} where the active model's is {theirs:.3f}, "
                 f"on {ratings:,} ratings that neither had learned"
             )
-    ours, theirs = (_recorded(model)["AUC"] or 0.5 for model in (trial.model, active))
-    if ours < NEAR_CHANCE and theirs > ours + 0.05 and not gained:
+    ours, theirs = (_recorded(model)["AUC"] for model in (trial.model, active))
+    if None not in (ours, theirs) and ours < min(NEAR_CHANCE, theirs - 0.05) and not gained:
         return f"its AUC, {ours:.3f}, is about a coin's, where the active model's was {theirs:.3f}"
     return None
 
@@ -69,8 +72,8 @@ def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
 def _on_arrivals(trial: Trial, active: Model, is_new: Mask) -> Iterator[Difference]:
     asked = _questions(trial, is_new)
     ours, theirs = (_measure(model, trial, asked) for model in (trial.model, active))
-    for name, figure in ours.items():
-        value, shares = theirs[name]
+    for name in filter(theirs.__contains__, ours):
+        figure, (value, shares) = ours[name], theirs[name]
         margin = max(_tolerance(name, value), _sampling_margin(figure.shares - shares))
         yield Difference(name, figure.value, value, int(is_new.sum()), margin)
 
@@ -78,7 +81,7 @@ def _on_arrivals(trial: Trial, active: Model, is_new: Mask) -> Iterator[Differen
 def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Difference]:
     """Its report tells how it did before it learned these. Nearly all must be held out again."""
     count = int(is_old.sum())
-    if not 0.9 <= count / active.report["protocol"]["test_ratings"] <= 1.1:
+    if not 0.9 <= count / max(active.report["protocol"]["test_ratings"], 1) <= 1.1:
         return
     for name, figure in _measure(trial.model, trial, _questions(trial, is_old)).items():
         if recorded := _recorded(active)[name]:
@@ -96,20 +99,27 @@ def _questions(trial: Trial, rows: Mask) -> list[Question]:
 
 def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Figure]:
     """Leaves out a figure that these questions cannot give."""
-    index_of = model.catalogue.indices(trial.test.catalogue.ids)
-    probabilities, verdicts, gains = [np.empty(0)], [np.empty(0, bool)], []
-    for at, (history, movies, stars) in enumerate(asked):
-        viewer = model.viewer_of(replace(history, movies=index_of[history.movies]))
-        probabilities.append(model.classifier(BLEND).score(viewer, index_of[movies])[0])
-        verdicts.append(liked := stars > trial.test.like_above)
-        if liked.any() and at % (len(asked) // MAX_RANKED + 1) == 0:
-            gains.append(ndcg(np.isin(top(model, viewer), index_of[movies[liked]]), liked.sum()))
+    index_of, like_above = model.catalogue.indices(trial.test.catalogue.ids), trial.test.like_above
+    asked = [
+        Question(user, *(replace(one, movies=index_of[one.movies]) for one in parts))
+        for user, *parts in asked
+    ]
+    figures, judged = {}, [(q.history, q.answers[is_verdict(q.answers.kinds)]) for q in asked]
+    judged = [(history, verdicts) for history, verdicts in judged if len(verdicts)]
+    if model.stackers and len(judged) >= MIN_USERS:
+        score = model.classifier(BLEND).score
+        probability = np.concatenate([score(model.viewer_of(h), v.movies)[0] for h, v in judged])
+        liked = np.concatenate([verdicts.stars for _, verdicts in judged]) > like_above
+        if (value := auc(liked, probability)) is not None:
+            users = np.arange(len(judged)).repeat([len(verdicts) for _, verdicts in judged])
+            figures["AUC"] = Figure(value, auc_shares(liked, probability, users))
 
-    figures = {}
-    liked, probability = np.concatenate(verdicts), np.concatenate(probabilities)
-    if (value := auc(liked, probability)) is not None:
-        users = np.arange(len(asked)).repeat([len(question.movies) for question in asked])
-        figures["AUC"] = Figure(value, auc_shares(liked, probability, users))
+    ranked = [
+        q for q in asked[:: len(asked) // MAX_RANKED + 1] if (q.answers.stars > like_above).any()
+    ]
+    wanted = (q.answers.movies[q.answers.stars > like_above] for q in ranked)
+    lists = zip(top_lists(model, ranked), wanted, strict=True)
+    gains = [ndcg(np.isin(listed, liked), len(liked)) for listed, liked in lists]
     if len(gains) >= MIN_USERS:
         mean = float(np.mean(gains))
         figures["NDCG"] = Figure(mean, (np.array(gains) - mean) / len(gains))
@@ -118,7 +128,7 @@ def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Fig
 
 def _recorded(model: Model) -> dict[str, Any]:
     ranking: Any = model.report["ranking"]
-    return {"AUC": model.report["models"][BLEND]["auc"], "NDCG": ranking["ndcg"], **ranking}
+    return {"AUC": view(model.report, BLEND)["auc"], "NDCG": ranking["ndcg"], **ranking}
 
 
 def _tolerance(figure: str, value: float) -> float:

@@ -1,46 +1,68 @@
-"""Measure top-10 lists. A movie is relevant if the viewer went on to rate it, and liked it."""
+"""Measure top-10 lists. A movie is relevant if the viewer went on to like it, or to watch it."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
 
 import numpy as np
 
-from ml.algorithms.viewer import Viewer
-from ml.classifier_names import BLEND
+from ml.data.history import rules_out
 from ml.data.matrix import RatingMatrix
-from ml.data.splits import Question, questions
-from ml.numerics.arrays import Indices, Mask
+from ml.data.splits import Question
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.model import Model
 from ml.recommender.ranking import rank
-from ml.recommender.report import Ranking, RankingFigures
+from ml.recommender.report import Future, Ranking, RankingFigures
 
 LENGTH = 10
-MAX_USERS = 2000
+TRENDING_HALF_LIFE = 7 * 86_400
 _DISCOUNTS = 1 / np.log2(np.arange(LENGTH) + 2)
 
 
-def measure_ranking(model: Model, training: RatingMatrix, test: RatingMatrix, seed: int) -> Ranking:
-    asked = [q for q in questions(training, test) if (q.stars > test.like_above).any()]
-    asked = [asked[at] for at in np.random.default_rng(seed).permutation(len(asked))[:MAX_USERS]]
-    available = training.catalogue.available
-    lists = [top(model, model.viewer_of(question.history)) for question in asked]
-    by_likes = np.argsort(-training.like_counts, kind="stable")
-    by_likes = by_likes[available[by_likes]]
-    most_liked = [
-        np.setdiff1d(by_likes[: len(q.history) + LENGTH], q.history.movies, assume_unique=True)[
-            :LENGTH
-        ]
-        for q in asked
+def top_lists(model: Model, asked: Sequence[Question]) -> list[Indices]:
+    scorer, available = model.scorer(), model.catalogue.available
+    return [rank(scorer, [model.viewer_of(q.history)], available, LENGTH).movies for q in asked]
+
+
+def measure_ranking(
+    known: RatingMatrix, asked: Sequence[Question], lists: Sequence[Indices], future: Future | None
+) -> Ranking:
+    baselines = {"most_liked": _baseline(known, asked, known.like_counts)}
+    ours = ranking_figures(asked, lists, known.like_above, len(known.catalogue))
+    return {"k": LENGTH, "users": len(asked), **ours, "baselines": baselines, "future": future}
+
+
+def future_figures(
+    model: Model, known: RatingMatrix, asked: Sequence[Question], cut: float
+) -> Future:
+    """What a deployed service faces: trained on all before one moment, and asked about the rest."""
+    scores = {"trending": trending_scores(known, cut), "most_liked": known.like_counts}
+    baselines = {name: _baseline(known, asked, one) for name, one in scores.items()}
+    ours = ranking_figures(asked, top_lists(model, asked), known.like_above, len(known.catalogue))
+    ndcgs = {name: figures["ndcg"] or 0 for name, figures in baselines.items()}
+    best = max(ndcgs, key=ndcgs.__getitem__)
+    return {
+        **ours,
+        "cut": f"{datetime.fromtimestamp(cut, UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "users": len(asked),
+        "baselines": baselines,
+        "beaten_by": best if ndcgs[best] > (ours["ndcg"] or 0) else None,
+    }
+
+
+def trending_scores(known: RatingMatrix, now: float) -> Floats:
+    """The baseline: each movie's likes, halved for every week of their age."""
+    weights = np.nan_to_num(0.5 ** ((now - known.rated_at) / TRENDING_HALF_LIFE))
+    return np.bincount(known.movies, weights * known.liked, len(known.catalogue))
+
+
+def _baseline(known: RatingMatrix, asked: Sequence[Question], scores: Floats) -> RankingFigures:
+    order = np.argsort(-scores, kind="stable")
+    order = order[known.catalogue.available[order]]
+    seen = (question.history.movies[rules_out(question.history.kinds)] for question in asked)
+    lists = [
+        np.setdiff1d(order[: len(own) + LENGTH], own, assume_unique=True)[:LENGTH] for own in seen
     ]
-    ours, baseline = (
-        ranking_figures(asked, ranked, test.like_above, len(available))
-        for ranked in (lists, most_liked)
-    )
-    return {"k": LENGTH, "users": len(asked), **ours, "baselines": {"most_liked": baseline}}
-
-
-def top(model: Model, viewer: Viewer) -> Indices:
-    classifier, available = model.classifier(BLEND), model.catalogue.available
-    return rank(classifier, model.ranker, [viewer], available, LENGTH).movies
+    return ranking_figures(asked, lists, known.like_above, len(known.catalogue))
 
 
 def ndcg(relevant: Mask, relevant_count: int) -> float:
@@ -52,20 +74,21 @@ def ranking_figures(
     asked: Sequence[Question], lists: Sequence[Indices], like_above: float, movie_count: int
 ) -> RankingFigures:
     """Every question must have a liked movie."""
-    gains, recalls, hits, misses = [], [], 0, 0
-    for question, listed in zip(asked, lists, strict=True):
-        liked = question.stars > like_above
-        same = listed[:, None] == question.movies
+    gains, recalls, hits, misses, any_dislike = [], [], 0, 0, False
+    for (_, _, answers), listed in zip(asked, lists, strict=True):
+        liked = answers.stars > like_above
+        disliked = ~liked & rules_out(answers.kinds)
+        same = listed[:, None] == answers.movies
         relevant = same[:, liked].any(axis=1)
         gains.append(ndcg(relevant, liked.sum()))
         recalls.append(relevant.sum() / liked.sum())
-        hits += int(relevant.sum())
-        misses += int(same[:, ~liked].sum())
+        hits, misses = hits + int(relevant.sum()), misses + int(same[:, disliked].sum())
+        any_dislike |= disliked.any()
     distinct = len({movie for listed in lists for movie in listed.tolist()})
     return {
         "ndcg": float(np.mean(gains)) if gains else None,
         "recall": float(np.mean(recalls)) if recalls else None,
-        "disliked_share": misses / (hits + misses) if hits + misses else None,
+        "disliked_share": misses / (hits + misses) if any_dislike and hits + misses else None,
         "distinct_movies": distinct,
         "coverage": distinct / movie_count,
     }

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from ml.data.dataset import Dataset
 from ml.data.matrix import RatingMatrix
+from ml.data.records import Kind
 from ml.errors import DataError
 from ml.evaluation.breakdown import HISTORY_LENGTHS, MOVIE_RATING_COUNTS, auc_interval, by_range
 from ml.evaluation.classification import curves, figures
@@ -48,8 +49,9 @@ def broken_down(
     """`predicted` holds the probabilities, and then the expected ratings."""
     (probability, stars), liked = predicted, test.liked
     lengths, popularity = training.user_counts[test.users], training.movie_counts[test.movies]
+    errors = (stars - test.stars)[test.kinds == Kind.RATING]
     return model_figures(liked, probability, test.users, losses) | {
-        "rmse": float(np.sqrt(np.mean((stars - test.stars) ** 2))),
+        "rmse": float(np.sqrt(np.mean(errors**2))) if len(errors) else None,
         "by_history_length": by_range(liked, probability, lengths, HISTORY_LENGTHS),
         "by_movie_popularity": by_range(liked, probability, popularity, MOVIE_RATING_COUNTS),
         "signals": signals,
@@ -71,6 +73,7 @@ def assemble(
         users=len(dataset.users),
         movies=len(dataset.movies),
         ratings=len(dataset.ratings),
+        events=len(dataset.events),
         synthetic=dataset.synthetic,
         read_at=dataset.read_at,
     )

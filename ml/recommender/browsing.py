@@ -1,40 +1,63 @@
-"""Lists that need no viewer: movies like a given one, and good ones for a newcomer to rate."""
+"""Lists that need no viewer: movies like a given one, what is trending, and ones to start with."""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
+from ml.algorithms.base import BORROWED
 from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
+from ml.algorithms.popularity import Popularity
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices, Mask
 
 STARTER_POOL = 200
 
 
-def similarities(catalogue: Catalogue, factors: Factors, ease: Ease, movie: int) -> Floats:
+def best(scores: Floats, allowed: Mask, count: int) -> Indices:
+    """The allowed movies with the highest scores. Of equal ones, the first in the catalogue."""
+    movies = np.flatnonzero(allowed)
+    if count < len(movies):
+        movies = movies[scores[movies] >= np.partition(scores[movies], -count)[-count]]
+    return movies[np.argsort(-scores[movies], kind="stable")[:count]]
+
+
+def similarities(catalogue: Catalogue, components: Mapping[str, Any], movie: int) -> Floats:
     """Every movie's likeness to this one, from 0 to 1: in fans, in appeal and in genres."""
-    rows = ease.head(np.arange(len(catalogue)))
-    fans = ease.weights[rows[movie], rows].clip(0)
-    appeal = (factors.directions @ factors.directions[movie]).clip(0)
+    fans = np.zeros(len(catalogue))
+    for ease in _own_and_borrowed(components, Ease.name):
+        rows = ease.head(np.arange(len(catalogue)))
+        fans += ease.weights[rows[movie], rows].clip(0)
 
     shared, own = np.zeros(len(catalogue)), np.zeros(len(catalogue))
     for members in catalogue.by_genre.values():
         own[members] += 1
         shared[members] += movie in members
-    genres = shared / np.maximum(own + own[movie] - shared, 1)
+    appeal = genres = shared / np.maximum(own + own[movie] - shared, 1)
+    if factors := components.get(Factors.name):
+        appeal = (factors.directions @ factors.directions[movie]).clip(0)
 
     # Without fans to go by, a match is more use the more people know it.
-    popularity = np.log1p(factors.rating_counts)
+    popularity = np.log1p(_counts(components))
     known = popularity / max(popularity.max(), 1)
     return 0.5 * fans / max(fans.max(), 1e-9) + (0.35 * appeal + 0.15 * genres) * known
 
 
-def starters(factors: Factors, allowed: Mask) -> Indices:
+def trending(popularity: Popularity) -> Floats:
+    """With no trend to go by, the most liked come first, though never for one user's sake."""
+    return popularity.trend[1] + 1e-6 * np.log(popularity.likes.clip(1))
+
+
+def starters(components: Mapping[str, Any], allowed: Mask) -> Indices:
     """Order the best-known movies so that each says most about a taste, given those before it."""
-    by_count = np.argsort(-factors.rating_counts, kind="stable")
-    pool = by_count[allowed[by_count]][:STARTER_POOL]
+    counts, factors = _counts(components), components.get(Factors.name)
+    pool = best(counts, allowed, STARTER_POOL)
+    if factors is None:
+        return pool
     vectors, noise = factors.vectors[pool, :-1], 1 / factors.precision[pool]
     covariance = vectors @ factors.taste_covariance @ vectors.T
-    chance_seen = factors.rating_counts[pool] + 1.0
+    chance_seen = counts[pool] + 1.0
     alike = (factors.directions[pool] @ factors.directions[pool].T).clip(0, 1) ** 3
     order = []
     for _ in pool:
@@ -46,3 +69,11 @@ def starters(factors: Factors, allowed: Mask) -> Indices:
         column = covariance[pick].copy()
         covariance -= np.outer(column, column) / (column[pick] + noise[pick])
     return pool[order]
+
+
+def _counts(components: Mapping[str, Any]) -> Indices:
+    return np.sum([one.counts for one in _own_and_borrowed(components, Popularity.name)], axis=0)
+
+
+def _own_and_borrowed(components: Mapping[str, Any], name: str) -> list[Any]:
+    return [components[one] for one in (name, BORROWED + name) if one in components]

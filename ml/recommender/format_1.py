@@ -7,7 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ml.data.records import imdb_id_of
+from ml.algorithms.genre_taste import GenreTaste
+from ml.algorithms.popularity import Popularity
+from ml.algorithms.ranker_prior import prior_ranker
+from ml.data.catalogue import Catalogue
+from ml.data.history import EVENT_OFFSETS
+from ml.data.records import Movie
 
 _NAIVE_BAYES = ["naive_bayes.like_rate", "naive_bayes.evidence_mean", "naive_bayes.evidence_total"]
 _BLEND = [
@@ -46,14 +51,6 @@ _SETTINGS: dict[str, dict[str, Any]] = {
     "ease": {"pulls": (-0.4, -0.1, 0.3, 0.8, 1.2)},
     "sequence": {"pulls": (0, 0.5, 1.3, 1.3, 1.3), "decay": 0.9, "smallest_weight": 0.01},
 }
-_RANKER = {
-    "popularity_weight": 0.02,
-    "caution": 1.5,
-    "group_caution": 4,
-    "short_history": 15,
-    "turns": 20,
-    "fatigue": 0.6,
-}
 _RENAMED = {
     "audience": "implicit_factors",
     "closeness": "similarities",
@@ -68,38 +65,51 @@ _RENAMED = {
 def convert(saved: dict[str, Any]) -> dict[str, Any]:
     model = _renamed(saved)
     classifiers, interest = model.pop("classifiers"), model.pop("next_watch")
-    blend, follows = classifiers["blend"]["source"], interest.pop("follows")
-    factors, naive_bayes, popularity = (
-        blend["factors"],
-        blend["naive_bayes"],
+    blend, follows, _ = (
+        classifiers["blend"]["source"],
+        interest.pop("follows"),
         interest.pop("popularity"),
     )
-    score_line = [[1], [factors.pop("mean_liking")]]
+    factors, naive_bayes = blend["factors"], blend["naive_bayes"]
+    lines = np.hstack([[[1], [factors.pop("mean_liking")]], factors.pop("habit_lines")])
+    catalogue = Catalogue(Movie(**movie) for movie in model["catalogue"]["$movies"])
     components = {
         "naive_bayes": naive_bayes,
-        "factors": factors | {"target_lines": np.hstack([score_line, factors["habit_lines"]])},
+        "factors": factors | {"target_lines": lines},
         "item_knn": blend["neighbours"],
         "rating_style": {},
-        "ease": interest | {"weights": follows[0]},
-        "sequence": interest | {"weights": follows[1]},
+        "ease": interest | {"weights": follows[0], "movie_count": len(catalogue)},
+        "sequence": interest | {"weights": follows[1], "movie_count": len(catalogue)},
     }
-    del components["factors"]["habit_lines"]
     for name, component in components.items():
         component["settings"] = dict(_SETTINGS[name])
     naive_bayes["settings"]["encoding"] = naive_bayes.pop("encoding")
-    weights = {"ease": 1, "sequence": 1}
-    model["report"]["dataset"].setdefault("read_at", 0)
+
+    # It had a fixed formula for a ranker. Today's prior takes its place, with no trend so far.
+    counts = model["rating_counts"]
+    rates = np.full(len(counts), naive_bayes["like_rate"][-1])
+    rates[naive_bayes["rated"]["movies"]] = naive_bayes["like_rate"][:-1]
+    likes = np.rint(counts / (1 + np.exp(-rates))).astype(int)
+    described = {
+        "popularity": Popularity.without_times(catalogue, counts, likes),
+        "genre_taste": GenreTaste.of(
+            catalogue, counts, interest["like_above"], GenreTaste.defaults
+        ),
+    }
+    report = model["report"] | {"borrowed": None}
+    report["dataset"] = {"read_at": 0, "events": 0} | report["dataset"]
+    report["ranking"]["future"] = None
     return model | {
-        "catalogue": [
-            movie | {"imdb_id": movie["imdb_id"] and imdb_id_of(movie["imdb_id"])}
-            for movie in model["catalogue"]["$movies"]
-        ],
-        "components": components,
+        "report": report,
+        "catalogue": catalogue.movies,
+        "components": components | described,
         "stackers": {
             name: classifiers[name]["layer"] | {"features": features}
             for name, features in (("blend", _BLEND), ("naive_bayes", _NAIVE_BAYES))
         },
-        "ranker": interest | {"settings": _RANKER, "weights": weights, "popularity": popularity},
+        "ranker": prior_ranker(described),
+        "event_offsets": EVENT_OFFSETS,
+        "knows_stars": True,
     }
 
 

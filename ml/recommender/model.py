@@ -1,4 +1,4 @@
-"""A trained model: a pure function from a viewer's history and a movie to a prediction."""
+"""A trained model: a pure function from what a viewer did to predictions and lists."""
 
 from __future__ import annotations
 
@@ -11,22 +11,25 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
+from ml.algorithms.base import BORROWED
 from ml.algorithms.components import COMPONENTS
-from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
-from ml.algorithms.ranker import Ranker
+from ml.algorithms.popularity import Popularity
+from ml.algorithms.ranker import Interest, Ranker
 from ml.algorithms.stacking import Classifier, Stacker, sigmoid
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import BLEND, NAIVE_BAYES
 from ml.data.catalogue import Catalogue
 from ml.data.filters import Filters
-from ml.data.history import History, Ratings
-from ml.data.records import Movie
-from ml.errors import DataError, NotFoundError
-from ml.numerics.arrays import Indices
+from ml.data.history import Events, History, Ratings
+from ml.data.matrix import RatingMatrix
+from ml.data.records import NEEDED_FOR_LIKES, Kind, Movie, MovieId
+from ml.errors import DataError, NotFoundError, TooFewVerdictsError
+from ml.numerics.arrays import Floats, Indices
 from ml.recommender import artifact, browsing
 from ml.recommender.artifact import as_type
-from ml.recommender.ranking import Recommendation, rank
+from ml.recommender.picked_because import RIVALS, PickedBecause, picked_because
+from ml.recommender.ranking import Ranked, Scorer, rank
 from ml.recommender.reasons import Reason, explain
 from ml.recommender.report import Report
 
@@ -34,18 +37,29 @@ if TYPE_CHECKING:
     import pandas as pd
 
 REMEMBERED = 50
+FOCUS_POWER = 3  # Of the similarity to the movie that a list is `because_of`.
 
 Basis = Literal["history", "population", "new_movie"]
 
 
 class Prediction(NamedTuple):
-    movie_id: int
+    movie_id: MovieId
     title: str
     probability: float  # Of a like, calibrated.
-    expected_rating: float
+    expected_rating: float | None  # None if the model has seen no stars.
     basis: Basis
     rated: float | None  # The viewer's own rating, which the prediction did not use.
     raw_probability: float | None  # Naive Bayes's own posterior.
+
+
+class Recommendation(NamedTuple):
+    """The figures are None where the model has seen too few verdicts to give them."""
+
+    movie: Movie
+    probability: float | None  # For a group, its least keen member's.
+    expected_rating: float | None  # Likewise.
+    members: Sequence[float | None]  # Each viewer's probability.
+    picked_because: PickedBecause | None = None  # With `explain`.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,13 +69,15 @@ class Model:
     settings: dict[str, Any]
     report: Report
     catalogue: Catalogue
-    rating_counts: Indices  # In training, by movie index.
+    rating_counts: Indices  # The home's own, in training, by movie index.
     components: dict[str, Any]
-    stackers: dict[str, Stacker]
+    stackers: dict[str, Stacker]  # None at all, if there were too few verdicts.
     ranker: Ranker
+    event_offsets: dict[str, float]
+    knows_stars: bool
 
     def __repr__(self) -> str:
-        return f"<Model {self.version}: {', '.join(self.stackers)}>"
+        return f"<Model {self.version}: {', '.join(self.stackers) or 'lists only'}>"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as a new folder, whole or not at all."""
@@ -70,44 +86,66 @@ class Model:
 
     def with_movies(self, movies: Iterable[Movie]) -> Model:
         """Return a model that also knows movies that were added or changed after training."""
-        catalogue, _ = self.catalogue.updated(movies)
+        return self.with_catalogue(*self.catalogue.updated(movies))
+
+    def with_catalogue(self, catalogue: Catalogue, changed: Indices) -> Model:
+        """The same, from what `self.catalogue.updated` returned."""
         counts = np.pad(self.rating_counts, (0, len(catalogue) - len(self.catalogue)))
         components = {
-            name: component.with_catalogue(catalogue, counts)
+            name: component.with_catalogue(catalogue, changed) if len(changed) else component
             for name, component in self.components.items()
         }
         return replace(self, catalogue=catalogue, rating_counts=counts, components=components)
 
-    def viewer(self, ratings: Ratings | Viewer) -> Viewer:
-        """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time)."""
+    def with_arrivals(self, users: Indices, entries: History) -> Model:
+        """Return a model whose trend also counts all that has arrived since training.
+
+        `users` numbers whose each entry is. Viewers of this model serve for that one too.
+        """
+        like_above = self.settings["like_above"]
+        arrivals = RatingMatrix.of_entries(
+            self.catalogue, users, entries, like_above, self.event_offsets
+        )
+        popularity = self.components[Popularity.name].with_arrivals(arrivals)
+        return replace(self, components=self.components | {Popularity.name: popularity})
+
+    def viewer(self, ratings: Ratings | Viewer = (), events: Events = ()) -> Viewer:
+        """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time).
+
+        `events` is the same, with a kind in place of each rating.
+        """
         if not isinstance(ratings, Viewer):
-            return self.viewer_of(History.of(ratings, self.catalogue))
-        if ratings.components is self.components:
+            return self.viewer_of(History.of(ratings, self.catalogue, events))
+        # What a viewer has folded in holds for a model that differs only in its trend or ranker.
+        if ratings.components is self.components or all(
+            ratings.components.get(name) is component or name == Popularity.name
+            for name, component in self.components.items()
+        ):
             return ratings
-        movie_ids = (ratings.catalogue.movies[movie].movie_id for movie in ratings.history.movies)
-        return self.viewer_of(replace(ratings.history, movies=self.catalogue.indices(movie_ids)))
+        movie_ids = (ratings.catalogue.movies[movie].movie_id for movie in ratings.activity.movies)
+        return self.viewer_of(replace(ratings.activity, movies=self.catalogue.indices(movie_ids)))
 
     def viewer_of(self, history: History) -> Viewer:
         """Take a sound history, in any order, whose movies are indices of this catalogue."""
-        in_order = history[history.movies.argsort(kind="stable")]  # Quick if it is in order.
-        return Viewer(in_order, self.catalogue, self.components)
+        settled = history.settled(self.settings["like_above"], self.event_offsets)
+        return Viewer(settled, self.catalogue, self.components)
 
-    def predict(self, ratings: Ratings | Viewer, movie_id: int, model: str = BLEND) -> Prediction:
+    def predict(
+        self, ratings: Ratings | Viewer, movie_id: MovieId, model: str = BLEND
+    ) -> Prediction:
         viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
-        left_out = None if viewer.rating_of(movie) is None else movie
-        return self._predict(model, viewer, left_out, [movie])[0]
+        return self._predict(model, viewer, viewer.verdict_on(movie), [movie])[0]
 
     def predict_many(
-        self, pairs: Sequence[tuple[Viewer, int]], model: str = BLEND
+        self, pairs: Sequence[tuple[Viewer, MovieId]], model: str = BLEND
     ) -> list[Prediction]:
         """Answer (viewer, movie_id) pairs in order, scoring each viewer's movies together."""
-        # A movie that the viewer has rated is predicted from the history without it.
+        self.classifier(model)  # Fails even for no pairs.
         asked: dict[tuple[Viewer, int | None], list[tuple[int, int]]] = {}
         own = {viewer: self.viewer(viewer) for viewer in {viewer for viewer, _ in pairs}}
         for position, (given, movie_id) in enumerate(pairs):
             viewer, movie = own[given], self.catalogue.index(movie_id)
-            left_out = None if viewer.rating_of(movie) is None else movie
-            asked.setdefault((viewer, left_out), []).append((position, movie))
+            asked.setdefault((viewer, viewer.verdict_on(movie)), []).append((position, movie))
 
         predictions: list[Any] = [None] * len(pairs)
         for (viewer, left_out), rows in asked.items():
@@ -119,9 +157,10 @@ class Model:
     def _predict(
         self, name: str, viewer: Viewer, left_out: int | None, movies: list[int]
     ) -> list[Prediction]:
+        """A movie that the viewer has a verdict on is predicted from the history without it."""
         rated = None
         if left_out is not None:
-            rated, viewer = viewer.rating_of(left_out), viewer.without(left_out)
+            rated, viewer = viewer.rating_at(left_out), viewer.without(movies[0])
         classifier, indices = self.classifier(name), np.array(movies)
         probabilities, stars = classifier.score(viewer, indices).tolist()
         raw = [None] * len(movies)
@@ -130,57 +169,65 @@ class Model:
 
         is_known = any(component.knows(viewer) for component in classifier.features.components)
         known: Basis = "history" if is_known else "population"
-        predictions = []
+        counts, predictions = self.components[Factors.name].rating_counts, []
         for movie, chance, expected, posterior in zip(
             movies, probabilities, stars, raw, strict=True
         ):
-            listed = self.catalogue.movies[movie]
-            basis = known if self.rating_counts[movie] else "new_movie"
+            listed, basis = self.catalogue.movies[movie], known if counts[movie] else "new_movie"
+            expected = expected if self.knows_stars else None
             predictions.append(
                 Prediction(listed.movie_id, listed.title, chance, expected, basis, rated, posterior)
             )
         return predictions
 
     def predict_pairs(
-        self, pairs: pd.DataFrame, ratings: pd.DataFrame, model: str = BLEND
+        self,
+        pairs: pd.DataFrame,
+        ratings: pd.DataFrame,
+        model: str = BLEND,
+        events: pd.DataFrame | None = None,
     ) -> pd.DataFrame:
         """Return `pairs` (user_id, movie_id) with a column for each field of Prediction.
 
-        A model holds no users, so their histories come from `ratings`, such as `dataset.ratings`.
+        A model holds no users, so their histories come from `ratings`, such as `dataset.ratings`,
+        and from `events`.
         """
         user_ids = pairs["user_id"].astype(str).tolist()
-        rows_of_user = ratings.groupby(ratings["user_id"].astype(str)).indices
-        columns = [
-            ratings[c].to_numpy() for c in ("movie_id", "rating", "rated_at") if c in ratings
-        ]
-        viewers = {}
-        for user_id in set(user_ids):
-            if user_id not in rows_of_user:
-                raise NotFoundError(f"The ratings have no user with id {user_id!r}.")
-            history = (column[rows_of_user[user_id]].tolist() for column in columns)
-            viewers[user_id] = self.viewer(zip(*history, strict=True))
+        rated, happened = (
+            _rows_by_user(frame, set(user_ids), names)
+            for frame, names in ((ratings, ("rating", "rated_at")), (events, ("kind", "at")))
+        )
+        if unknown := set(user_ids) - rated.keys() - happened.keys():
+            raise NotFoundError(f"The ratings have no user with id {min(unknown)!r}.")
+        viewers = {
+            one: self.viewer(rated.get(one, ()), happened.get(one, ())) for one in set(user_ids)
+        }
         asked = zip(map(viewers.__getitem__, user_ids), pairs["movie_id"].tolist(), strict=True)
         predictions = self.predict_many(list(asked), model)
         return pairs.assign(
             **{name: [getattr(row, name) for row in predictions] for name in Prediction._fields}
         )
 
-    def explain(self, ratings: Ratings | Viewer, movie_id: int, model: str = BLEND) -> list[Reason]:
-        """List the ratings that moved this prediction most."""
+    def explain(
+        self, ratings: Ratings | Viewer, movie_id: MovieId, model: str = BLEND
+    ) -> list[Reason]:
+        """List the verdicts that moved this prediction most."""
         viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
-        if viewer.rating_of(movie) is not None:
+        if viewer.verdict_on(movie) is not None:
             viewer = viewer.without(movie)
         return explain(self.classifier(model), viewer, np.array([movie]))[0]
 
     def explain_picks(
         self, viewer: Viewer, picks: Sequence[Recommendation], model: str = BLEND
     ) -> list[list[Reason]]:
-        """Explain all of this viewer's recommendations, with less work than one by one."""
+        """Explain the probabilities of all these picks, with less work than one by one."""
+        if not self.stackers:
+            return [[] for _ in picks]
         movies = self.catalogue.indices(pick.movie.movie_id for pick in picks)
         return explain(self.classifier(model), self.viewer(viewer), movies)
 
-    def recommend(self, ratings: Ratings | Viewer, **options: Any) -> list[Recommendation]:
-        """List unrated movies that the viewer is likely to watch and like. Options as below."""
+    def recommend(self, ratings: Ratings | Viewer = (), **options: Any) -> list[Recommendation]:
+        """List unseen movies that the viewer is likely to watch and like. Options as below."""
         return self.recommend_for_group([ratings], **options)
 
     def recommend_for_group(
@@ -192,49 +239,105 @@ class Model:
         filters: Filters | None = None,
         min_probability: float = 0,
         model: str = BLEND,
+        because_of: MovieId | None = None,
+        watchlist: bool = False,
+        explain: bool = False,
     ) -> list[Recommendation]:
-        """List movies that no member has rated and all are likely to enjoy."""
+        """List movies that no member has seen and all are likely to enjoy.
+
+        `because_of` keeps to movies like that one, and `watchlist` to those on any member's.
+        """
         if not group or limit < 1 or offset < 0:
             raise DataError("Give at least one viewer, a limit from 1 and an offset from 0.")
-        viewers = [self.viewer(ratings) for ratings in group]
-        classifier, count, filters = self.classifier(model), offset + limit, filters or Filters()
+        if min_probability:
+            self.classifier(model)  # Fails if there are no probabilities.
+        viewers, scorer = [self.viewer(ratings) for ratings in group], self.scorer(model)
+        count = offset + limit + RIVALS * explain
         # Most requests are for the same plain first page, so a viewer remembers it.
-        is_plain = len(viewers) == 1 and count <= REMEMBERED and not (filters or min_probability)
+        is_plain = not (filters or min_probability or watchlist) and because_of is None
+        is_plain &= len(viewers) == 1 and count <= REMEMBERED
         question, ranked = viewers[0].last_ranking
-        if not (is_plain and question == (classifier, count)):
-            allowed = self.catalogue.available & filters.mask(self.catalogue)
-            ranked = rank(classifier, self.ranker, viewers, allowed, count, min_probability)
+        if not (is_plain and question == (scorer, count)):
+            allowed = self._allowed(filters)
+            if watchlist:
+                wanted = [
+                    one.activity.movies[one.activity.kinds == Kind.WATCHLIST] for one in viewers
+                ]
+                allowed &= np.bincount(np.concatenate(wanted), minlength=len(allowed)) > 0
+            if because_of is not None:
+                scorer = scorer._replace(focus=self._likeness(because_of) ** FOCUS_POWER)
+                allowed[self.catalogue.index(because_of)] = False
+            ranked = rank(scorer, viewers, allowed, count, min_probability)
             if is_plain:
-                viewers[0].last_ranking = (classifier, count), ranked
-        rows = zip(*(column.T[offset:].tolist() for column in ranked), strict=True)
-        return [
-            Recommendation(self.catalogue.movies[movie], min(chances), min(stars), chances)
-            for movie, chances, stars in rows
-        ]
+                viewers[0].last_ranking = (scorer, count), ranked
 
-    def similar(self, movie_id: int, limit: int = 10, offset: int = 0) -> list[tuple[Movie, float]]:
+        page = Ranked(*(column[..., offset : offset + limit] for column in ranked))
+        reasons: Sequence[PickedBecause | None] = [None] * len(page.movies)
+        if explain and because_of is not None:
+            reasons = [PickedBecause("movie", self.catalogue.movie(because_of))] * len(reasons)
+        elif explain and reasons:
+            around, like_above = ranked.movies[offset:], self.settings["like_above"]
+            reasons = picked_because(scorer, viewers, around, page.movies, like_above)
+        return list(map(self._recommendation, *(column.T.tolist() for column in page), reasons))
+
+    def _recommendation(
+        self, movie: int, chances: list[float], stars: list[float], reason: PickedBecause | None
+    ) -> Recommendation:
+        listed = self.catalogue.movies[movie]
+        if not self.stackers:
+            return Recommendation(listed, None, None, [None] * len(chances), reason)
+        return Recommendation(
+            listed, min(chances), min(stars) if self.knows_stars else None, chances, reason
+        )
+
+    def similar(
+        self, movie_id: MovieId, limit: int = 10, offset: int = 0, filters: Filters | None = None
+    ) -> list[tuple[Movie, float]]:
         """List the movies most like this one, each with its similarity from 0 to 1."""
-        movie = self.catalogue.index(movie_id)
-        factors, ease = self.components[Factors.name], self.components[Ease.name]
-        likeness = browsing.similarities(self.catalogue, factors, ease, movie)
-        order = np.argsort(-likeness)
-        page = order[self.catalogue.available[order] & (order != movie)][offset : offset + limit]
+        likeness, allowed = self._likeness(movie_id), self._allowed(filters)
+        allowed[self.catalogue.index(movie_id)] = False
+        page = browsing.best(likeness, allowed, offset + limit)[offset:]
         return [(self.catalogue.movies[index], float(likeness[index])) for index in page]
+
+    def trending(
+        self, limit: int = 10, offset: int = 0, filters: Filters | None = None
+    ) -> list[Movie]:
+        """List what is being watched and liked now, and then the home's other favourites."""
+        scores = browsing.trending(self.components[Popularity.name])
+        page = browsing.best(scores, self._allowed(filters), offset + limit)[offset:]
+        return [self.catalogue.movies[index] for index in page]
 
     @cached_property
     def starters(self) -> list[Movie]:
         """Well-known movies whose ratings say most about a newcomer's taste, best first."""
-        order = browsing.starters(self.components[Factors.name], self.catalogue.available)
+        order = browsing.starters(self.components, self.catalogue.available)
         return [self.catalogue.movies[index] for index in order]
+
+    def _allowed(self, filters: Filters | None) -> Any:
+        return self.catalogue.available & (filters.mask(self.catalogue) if filters else True)
+
+    def _likeness(self, movie_id: MovieId) -> Floats:
+        return browsing.similarities(
+            self.catalogue, self.components, self.catalogue.index(movie_id)
+        )
 
     @cached_property
     def classifiers(self) -> dict[str, Classifier]:
         return {name: Classifier(one, self.components) for name, one in self.stackers.items()}
 
+    @cached_property
+    def interest(self) -> Interest:
+        return Interest(self.ranker, self.components)
+
     def classifier(self, name: str) -> Classifier:
+        if not self.stackers:
+            raise TooFewVerdictsError(f"This model cannot predict likes. {NEEDED_FOR_LIKES}")
         if name not in self.classifiers:
             raise NotFoundError(f"There is no model {name!r}: use {' or '.join(self.classifiers)}.")
         return self.classifiers[name]
+
+    def scorer(self, name: str = BLEND) -> Scorer:
+        return Scorer(self.interest, self.classifier(name) if self.stackers else None)
 
 
 def load_model(path: str | os.PathLike[str]) -> Model:
@@ -243,7 +346,8 @@ def load_model(path: str | os.PathLike[str]) -> Model:
 
 
 def _build(saved: dict[str, Any]) -> Model:
-    kinds, components = {kind.name: kind for kind in COMPONENTS}, saved["components"].items()
+    kinds = {prefix + kind.name: kind for kind in COMPONENTS for prefix in ("", BORROWED)}
+    components = saved["components"].items()
     parts = {
         "catalogue": Catalogue(as_type(list[Movie], saved["catalogue"])),
         "components": {name: as_type(kinds[name], fields) for name, fields in components},
@@ -251,7 +355,19 @@ def _build(saved: dict[str, Any]) -> Model:
         "ranker": as_type(Ranker, saved["ranker"]),
     }
     model = Model(**saved | parts)
-    if lacking := model.ranker.weights.keys() - model.components.keys():
-        raise KeyError(min(lacking))
-    model.classifiers[BLEND]  # Binds every feature to its signals, or fails.
+    model.scorer()  # Binds every feature to its signals, or fails.
     return model
+
+
+def _rows_by_user(
+    frame: pd.DataFrame | None, user_ids: set[str], names: tuple[str, str]
+) -> dict[str, Iterable[tuple[Any, ...]]]:
+    if frame is None:
+        return {}
+    columns = [frame[name].to_numpy() for name in ("movie_id", *names) if name in frame]
+    groups = frame.groupby(frame["user_id"].astype(str)).indices.items()
+    return {
+        user_id: zip(*(column[rows].tolist() for column in columns), strict=True)
+        for user_id, rows in groups
+        if user_id in user_ids
+    }

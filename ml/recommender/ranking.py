@@ -1,25 +1,20 @@
-"""Rank the movies that one viewer, or a group, has not rated."""
+"""Rank the movies that are open to one viewer, or to a group."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ml.algorithms.head import HeadIndex
-from ml.algorithms.ranker import Ranker
+from ml.algorithms.ranker import Interest
 from ml.algorithms.stacking import Classifier
 from ml.algorithms.viewer import Viewer
-from ml.data.records import Movie
+from ml.data.history import rules_out
 from ml.numerics.arrays import Floats, Indices, Mask
 
 FIRST_BATCH = 32
-
-
-class Recommendation(NamedTuple):
-    movie: Movie
-    probability: float  # For a group, its least keen member's.
-    expected_rating: float  # Likewise.
-    members: list[float]  # Each viewer's probability.
+FOCUSED_INTEREST_POWER = (
+    0.15  # Among movies about equally like the focus, the viewer's taste decides.
+)
 
 
 class Ranked(NamedTuple):
@@ -28,41 +23,59 @@ class Ranked(NamedTuple):
     stars: Floats  # (viewers, movies)
 
 
+class Scorer(NamedTuple):
+    """A movie's score is interest x the least keen viewer's probability ** caution."""
+
+    interest: Interest
+    classifier: Classifier | None  # With none, every probability counts as 1.
+    focus: Floats | None = None  # By movie, what to rank by in place of the viewers' interest.
+
+    def bounds(self, viewers: Sequence[Viewer]) -> tuple[Floats, float]:
+        """The interest in each movie, which no score exceeds, and the caution."""
+        interest, caution = self.interest(viewers[0])
+        if len(viewers) > 1:
+            # Each member has the same say, however peaked their interest.
+            each = (interest, *(self.interest(viewer)[0] for viewer in viewers[1:]))
+            interest = np.sum([one / one.max() for one in each], axis=0)
+            caution = self.interest.ranker.settings.group_caution
+        if self.focus is not None:
+            interest = self.focus * interest**FOCUSED_INTEREST_POWER
+        return interest, caution
+
+    def predict(self, viewer: Viewer, movies: Indices) -> Floats:
+        return (
+            self.classifier.score(viewer, movies) if self.classifier else np.ones((2, len(movies)))
+        )
+
+    def scores(self, viewers: Sequence[Viewer], movies: Indices) -> Floats:
+        interest, caution = self.bounds(viewers)
+        chances = np.min([self.predict(viewer, movies)[0] for viewer in viewers], axis=0)
+        return interest[movies] * chances**caution
+
+
 def rank(
-    classifier: Classifier,
-    ranker: Ranker,
-    viewers: Sequence[Viewer],
-    allowed: Mask,
-    count: int,
-    min_probability: float = 0,
+    scorer: Scorer, viewers: Sequence[Viewer], allowed: Mask, count: int, min_probability: float = 0
 ) -> Ranked:
     """Return exactly the best `count` movies, while predicting only a few more than that.
 
-    No probability is above 1, so a movie's interest bounds its score. Movies are predicted in
-    order of interest until the next one's bound cannot reach the list. In a group, a movie that
-    one member puts out of reach is not predicted for the others.
+    Movies are predicted in order of interest until the next one's cannot reach the list. In a
+    group, a movie that one member puts out of reach is not predicted for the others.
     """
-    unrated, head = allowed.copy(), ranker.head
+    interest, caution = scorer.bounds(viewers)
+    interest = np.where(allowed, interest, -1)
     for viewer in viewers:
-        unrated[viewer.history.movies] = False
-    is_open = np.append(unrated.take(head.movies), True)
-    # Each member has the same say, however long their history.
-    interest = np.zeros(len(is_open), dtype=np.float32)
-    for viewer in viewers:
-        own = ranker.interest(viewer) * is_open
-        interest += own / own.max()
+        interest[viewer.activity.movies[rules_out(viewer.activity.kinds)]] = -1
 
-    caution = ranker.settings.caution if len(viewers) == 1 else ranker.settings.group_caution
     best, scores = np.empty(0, dtype=np.intp), np.empty(0)
     predicted = np.empty((len(viewers), 2, 0))
-    for movies in _in_batches(_in_order(head, np.argsort(-interest), len(unrated)), unrated):
-        bar = scores[-1] if len(best) == count else 0
-        bounds = interest.take(head(movies))
+    for movies in _in_batches(interest):
+        bar = scores[-1] if len(best) == count else -1
+        bounds = interest.take(movies)
         if bounds[0] <= bar:
             break
         scored, hopeful = np.empty((len(viewers), 2, len(movies))), np.arange(len(movies))
         for member, viewer in zip(scored, viewers, strict=True):
-            chances, _ = member[:, hopeful] = classifier.score(viewer, movies[hopeful])
+            chances, _ = member[:, hopeful] = scorer.predict(viewer, movies[hopeful])
             in_reach = bounds[hopeful] * chances**caution > bar
             hopeful = hopeful[in_reach & (chances >= min_probability)]
         if len(hopeful):
@@ -75,19 +88,16 @@ def rank(
     return Ranked(best, predicted[:, 0], predicted[:, 1])
 
 
-def _in_order(head: HeadIndex, order: Indices, movie_count: int) -> Iterator[Indices]:
-    """Yield runs of movies in this order of all rows. The tail's are found only if reached."""
-    tail_at = int(order.argmax())
-    yield head.movies.take(order[:tail_at])
-    yield np.flatnonzero(head(np.arange(movie_count)) == len(head))
-    yield head.movies.take(order[tail_at + 1 :])
+def _in_batches(interest: Floats) -> Iterator[Indices]:
+    """Yield the movies whose interest is not negative, the greatest first, in batches that grow.
 
-
-def _in_batches(runs: Iterable[Indices], wanted: Mask) -> Iterator[Indices]:
-    """Cut the wanted movies into batches that grow: most lists are settled by the first few."""
-    size = FIRST_BATCH
-    for run in runs:
-        rest = run[wanted.take(run)]
+    Most lists are settled by the first few, so the rest are sorted only if they are reached.
+    """
+    likeliest = min(4 * FIRST_BATCH, len(interest))
+    edge, size = max(np.partition(interest, -likeliest)[-likeliest], 0), FIRST_BATCH
+    for low, high in ((edge, np.inf), (0, edge)):
+        rest = np.flatnonzero((interest >= low) & (interest < high))
+        rest = rest[np.argsort(-interest[rest], kind="stable")]
         while len(rest):
             yield rest[:size]
             rest, size = rest[size:], size * 3 // 2

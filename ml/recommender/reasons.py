@@ -8,6 +8,7 @@ import numpy as np
 from ml.algorithms.stacking import Classifier
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import NAIVE_BAYES
+from ml.data.records import Kind, MovieId
 from ml.numerics.arrays import Floats, Indices
 
 REASONS = 5
@@ -16,10 +17,11 @@ SMALLEST_EFFECT = 1e-6
 
 
 class Reason(NamedTuple):
-    movie_id: int
+    movie_id: MovieId
     title: str
-    rating: float
+    rating: float | None  # None for a like or a dislike.
     effect: float  # The probability with this rating, less the probability without it.
+    kind: str = "rating"
 
 
 def explain(classifier: Classifier, viewer: Viewer, movies: Indices) -> list[list[Reason]]:
@@ -41,8 +43,10 @@ def explain(classifier: Classifier, viewer: Viewer, movies: Indices) -> list[lis
         for at in np.argsort(-np.abs(effects))[:REASONS]:
             if abs(effects[at]) >= SMALLEST_EFFECT:
                 rated = viewer.catalogue.movies[history.movies[shortlist[at]]]
-                stars = float(history.stars[shortlist[at]])
-                yield Reason(rated.movie_id, rated.title, stars, float(effects[at]))
+                stars, kind = viewer.rating_at(shortlist[at]), Kind(history.kinds[shortlist[at]])
+                yield Reason(
+                    rated.movie_id, rated.title, stars, float(effects[at]), kind.name.lower()
+                )
 
     return [list(largest(*row)) for row in zip(shortlists, effects, strict=True)]
 

@@ -9,15 +9,15 @@ Table = list[dict[str, Any]]
 
 class Figures(TypedDict):
     auc: float | None
-    accuracy: float
+    accuracy: float | None
     precision: float | None
     recall: float | None
     f1: float | None
-    log_loss: float
-    brier: float
-    calibration_error: float
-    confusion_matrix: dict[str, int]
-    per_class: dict[str, dict[str, float | None]]
+    log_loss: float | None
+    brier: float | None
+    calibration_error: float | None
+    confusion_matrix: dict[str, int] | None
+    per_class: dict[str, dict[str, float | None]] | None
 
 
 class ModelFigures(Figures):
@@ -37,10 +37,26 @@ class RankingFigures(TypedDict):
     coverage: float
 
 
+class Future(RankingFigures):
+    cut: str
+    users: int
+    baselines: dict[str, RankingFigures]
+    beaten_by: str | None  # The baseline that ranks better, if one does.
+
+
 class Ranking(RankingFigures):
     k: int
     users: int
     baselines: dict[str, RankingFigures]
+    future: Future | None  # None with few entries, or no times.
+
+
+class Borrowed(TypedDict):
+    source: str
+    linked_movies: int
+    # On the same held-out ratings. None if the site's own data is too little to train on.
+    auc_without: float | None
+    ndcg_without: float | None
 
 
 class DatasetFacts(TypedDict):
@@ -48,6 +64,7 @@ class DatasetFacts(TypedDict):
     users: int
     movies: int
     ratings: int
+    events: int
     synthetic: bool
     read_at: float
 
@@ -64,11 +81,12 @@ class Protocol(TypedDict):
 
 class Measured(TypedDict):
     protocol: Protocol
-    models: dict[str, ModelFigures]
+    models: dict[str, ModelFigures]  # Empty if no verdict was predicted.
     baselines: dict[str, Figures]
-    cross_validation: dict[str, Any]
+    cross_validation: dict[str, Any] | None
     single_movie: dict[str, Any] | None
     ranking: Ranking | None
+    borrowed: Borrowed | None
 
 
 class Report(Measured):
@@ -90,4 +108,5 @@ def view(report: Report, model: str, *, curves: bool = False) -> ReportView:
         for name, figures in report["models"].items()
     }
     shared = {key: value for key, value in report.items() if key in Report.__annotations__}
-    return {"model": model} | models[model] | shared | {"models": models}
+    unmeasured = dict.fromkeys(key for key in ModelFigures.__annotations__ if key != "curves")
+    return {"model": model} | models.get(model, unmeasured) | shared | {"models": models}

@@ -5,27 +5,31 @@ import numpy as np
 from ml.classifier_names import NAIVE_BAYES
 from ml.data.dataset import Dataset
 from ml.data.matrix import RatingMatrix
+from ml.data.records import MovieId
 from ml.data.splits import TEST_SHARE
+from ml.errors import TooFewRatingsError
 from ml.evaluation import reporting
 from ml.progress import Progress, quiet
 from ml.recommender.report import Measured, ReportView, view
-from ml.training.fitting import Stacking
-from ml.training.pipeline import check_enough
+from ml.training.enough import check_like_above, lack_for_likes
 from ml.training.single_movie import RANDOM_STATE, SingleMovie
+from ml.training.stacking import Stacking
 from ml.training.tuning import cross_validate
 
 
 def single_movie(
     dataset: Dataset,
-    movie_id: int,
+    movie_id: MovieId,
     like_above: float = 3,
     *,
     seed: int = 0,
     progress: Progress = quiet,
 ) -> ReportView:
     """Run the textbook's experiment. Its figures stand at the top level, and the blend's beside."""
-    ratings = RatingMatrix.of(dataset, like_above)
-    check_enough(ratings)
+    check_like_above(like_above)
+    ratings = RatingMatrix.of(dataset, like_above).verdicts.compacted()
+    if lack := lack_for_likes(ratings):
+        raise TooFewRatingsError(f"The experiment predicts likes. {lack}")
     experiment = SingleMovie(ratings, ratings.catalogue.index(movie_id))
     liked = experiment.liked[experiment.test]
     like_rate = np.full(len(liked), experiment.liked[experiment.training].mean())
@@ -52,10 +56,12 @@ def single_movie(
             "threshold": 0.5,
             "seed": RANDOM_STATE,
         },
-        models=stacking.measure(stacking.parts(training), training, test) | {NAIVE_BAYES: textbook},
+        models=stacking.measure(*stacking.parts(training), training, test)
+        | {NAIVE_BAYES: textbook},
         baselines=reporting.baselines(liked, like_rate),
         cross_validation=grid,
         single_movie=experiment.summary() | {"refit": refit},
         ranking=None,
+        borrowed=None,
     )
     return view(reporting.assemble(None, dataset, like_above, measured), NAIVE_BAYES, curves=True)

@@ -83,4 +83,4 @@ def newcomer_questions(
         for length in lengths:
             following = history[(place >= length) & (place < length + NEWCOMER_QUESTION_LENGTH)]
             if len(following):
-                yield Question(history[place < length], following.movies, following.stars)
+                yield Question(user, history[place < length], following)

@@ -14,7 +14,7 @@ from ml.algorithms.stacking import Classifier, Stacker, sigmoid
 from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.evaluation.classification import auc
-from ml.numerics.arrays import Floats, Mask
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.report import Table
 
 MAX_EPOCHS = 200
@@ -26,6 +26,7 @@ WHITENING_FLOOR = 0.002
 PENALTY = 30  # Holds small data back from bold weights, and is nothing beside large data.
 MAX_ODDS = 10_000
 ENOUGH_USERS = 500  # To do without `anchored`.
+BORROWED_RATINGS_WORTH = 200  # In `recalibrated`, against the site's own.
 MAX_REFIT_EXAMPLES = 40_000
 
 
@@ -33,6 +34,7 @@ class Examples(NamedTuple):
     features: Floats
     liked: Mask
     stars: Floats
+    users: Indices
 
 
 def fit_stacker(
@@ -114,6 +116,15 @@ def anchored(stacker: Stacker, stranger: Viewer, ratings: RatingMatrix) -> Stack
     wanted = said + doubt * (ratings.liked.mean() - said)
     shift = brentq(lambda shift: shares @ sigmoid(log_odds + shift) - wanted, -50, 50)
     shifts = np.array([shift, doubt * (ratings.stars.mean() - shares @ stars)])
+    return replace(stacker, intercepts=stacker.intercepts + shifts)
+
+
+def recalibrated(stacker: Stacker, own: Examples) -> Stacker:
+    """Shift a stacker that mostly borrowed users taught toward how kind the site's own are."""
+    probability, stars = stacker(own.features)
+    log_odds, worth = logit(probability), BORROWED_RATINGS_WORTH
+    shift = brentq(lambda s: np.sum(own.liked - sigmoid(log_odds + s)) - s * worth / 4, -50, 50)
+    shifts = np.array([shift, np.sum(own.stars - stars) / (len(stars) + worth)])
     return replace(stacker, intercepts=stacker.intercepts + shifts)
 
 

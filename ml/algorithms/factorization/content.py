@@ -39,13 +39,13 @@ class Content:
             rating_counts > 0, np.log(np.maximum(rating_counts, 1)), self.typical_popularity
         )
 
-    def features(self, catalogue: Catalogue, rating_counts: Indices) -> Floats:
+    def features(self, catalogue: Catalogue, rating_counts: Indices, movies: Indices) -> Floats:
         """Shape (movies, features). The last is a constant."""
-        genres = np.zeros((len(catalogue), len(self.genres)))
+        genres = np.zeros((len(movies), len(self.genres)))
         for column, genre in enumerate(self.genres):
-            genres[catalogue.tags("genres")[genre], column] = 1
-        distance = (catalogue.years[:, None] - self.era_years) / self.era_widths
+            genres[:, column] = np.isin(movies, catalogue.tags("genres")[genre])
+        distance = (catalogue.years[movies, None] - self.era_years) / self.era_widths
         eras = np.nan_to_num(np.exp(-(distance**2) / 2))
         # Flags are tripled to vary about as much as the standardised features beside them.
-        popularity = self.log_popularity(rating_counts) - self.typical_popularity
-        return np.column_stack([3 * genres, 3 * eras, popularity, np.ones(len(catalogue))])
+        popularity = self.log_popularity(rating_counts[movies]) - self.typical_popularity
+        return np.column_stack([3 * genres, 3 * eras, popularity, np.ones(len(movies))])

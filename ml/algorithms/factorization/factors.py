@@ -69,7 +69,7 @@ class Factors(LikeComponent):
         learned, seen = counts >= MIN_RATERS, counts > 0
         lines, star_biases = _fit_target_lines(data, settings)
         content = Content.fit(data.catalogue, counts)
-        features = content.features(data.catalogue, counts)
+        features = content.features(data.catalogue, counts, everything := np.arange(len(counts)))
         start = data.workings.get(cls.name)
         posterior, spread, solved = learn(data, settings, lines, learned, features, start)
 
@@ -82,7 +82,7 @@ class Factors(LikeComponent):
             like_above=data.like_above,
             target_lines=lines,
             learned=learned,
-            vectors=np.where(is_factor, movies.means, 1),
+            vectors=np.where(is_factor, movies.means, 1).astype(float),
             item_biases=np.column_stack([movies.means[:, -1], star_biases]),
             variances=movies.variances * is_factor,
             precision=posterior.precision,
@@ -96,19 +96,21 @@ class Factors(LikeComponent):
             content_variances=errors * is_factor,
             # What content cannot tell of a movie adds to the noise of its ratings.
             content_precision=float(1 / (1 / posterior.precision.mean() + errors @ [*spread, 1])),
-        ).with_catalogue(data.catalogue, counts)
+        ).with_catalogue(data.catalogue, everything)
         data.workings.update({cls.name: posterior, "residuals": (factors, solved)})
         return factors
 
-    def with_catalogue(self, catalogue: Catalogue, rating_counts: Indices) -> Self:
-        """Describe by their content all movies that were not learned, new ones included."""
-        learned = np.pad(self.learned, (0, len(catalogue) - len(self.learned)))
-        predicted = self.content.features(catalogue, rating_counts) @ self.content_weights
+    def with_catalogue(self, catalogue: Catalogue, changed: Indices) -> Self:
+        """Describe by their content those of the movies that were not learned."""
+        added = len(catalogue) - len(self.learned)
+        learned, counts = (np.pad(one, (0, added)) for one in (self.learned, self.rating_counts))
+        if not len(movies := changed[~learned[changed]]):
+            return self
+        predicted = self.content.features(catalogue, counts, movies) @ self.content_weights
 
-        def filled(trained: Floats, otherwise: Floats | float) -> Floats:
-            rows = np.empty((len(catalogue), *trained.shape[1:]))
-            rows[:] = otherwise
-            rows[learned] = trained[self.learned]
+        def filled(trained: Floats, described: Floats | float) -> Floats:
+            rows = np.concatenate([trained, np.empty((added, *trained.shape[1:]))], dtype=float)
+            rows[movies] = described
             return rows
 
         biases = np.pad(predicted[:, -1:], ((0, 0), (0, len(self.settings.star_levels))))
@@ -121,7 +123,7 @@ class Factors(LikeComponent):
             variances=filled(self.variances, self.content_variances),
             precision=filled(self.precision, self.content_precision),
             implicit_factors=filled(self.implicit_factors, 0),
-            rating_counts=rating_counts,
+            rating_counts=counts,
         )
 
     @property

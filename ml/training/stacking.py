@@ -1,16 +1,14 @@
-"""Fit a model's parts: components on some ratings, then the stackers on the others."""
+"""Fit the classifiers: like components on some verdicts, then the stackers on the others."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from ml.algorithms.base import Component, LikeComponent, TrainingData
+from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.components import COMPONENTS
-from ml.algorithms.item_item import ItemItem
-from ml.algorithms.ranker import Ranker
 from ml.algorithms.stacking import Classifier, Features, Stacker, signal_groups
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import BLEND, NAIVE_BAYES
@@ -20,7 +18,7 @@ from ml.evaluation.reporting import broken_down
 from ml.numerics.parallel import in_blocks
 from ml.recommender.report import ModelFigures, Table
 from ml.training.hold_out import stacking_rounds
-from ml.training.stacker import Examples, anchored, contributions, fit_stacker
+from ml.training.stacker import Examples, anchored, contributions, fit_stacker, recalibrated
 
 # The blend reads every signal, and each of these times those listed beside it.
 _LENGTH, _NEWCOMER = "rating_style.log_length", "rating_style.newcomer"
@@ -52,38 +50,59 @@ class Stacking:
     workings: dict[str, Any]  # Of the latest fit, where the next one starts.
 
     @classmethod
-    def fit(cls, ratings: RatingMatrix, settings: Mapping[str, Any], seed: int) -> "Stacking":
-        """A stacker that learned on ratings its signals had seen would trust them far too much."""
+    def fit(
+        cls,
+        ratings: RatingMatrix,
+        settings: Mapping[str, Any],
+        seed: int,
+        own_users: int | None = None,
+    ) -> "Stacking":
+        """A stacker that learned on ratings its signals had seen would trust them far too much.
+
+        Users from `own_users` on are borrowed.
+        """
         parts: dict[str, list[tuple[Examples, Examples]]] = defaultdict(list)
-        for known, training, validation in stacking_rounds(ratings, np.random.default_rng(seed)):
+        for known, *asked in stacking_rounds(ratings, np.random.default_rng(seed)):
             # Never from the last round's workings, which have seen this round's answers.
             data = TrainingData.of(known, seed)
-            components = _fit_components(data, settings, LikeComponent)
+            components = fit_components(data, settings, LikeComponent)
             names = _feature_names(components)
             for name, features in names.items():
-                learned, checked = (
-                    _examples(known, components, features, q) for q in (training, validation)
-                )
+                learned, checked = (_examples(known, components, features, one) for one in asked)
                 parts[name].append((learned, checked))
         stackers, losses, examples = {}, {}, {}
         for name, features in names.items():
             examples[name], checked = map(_joined, zip(*parts.pop(name), strict=True))
             stackers[name], losses[name] = fit_stacker(features, examples[name], checked, seed)
+            if own_users is not None and own_users < ratings.user_count:
+                own = examples[name].users < own_users
+                stackers[name] = recalibrated(
+                    stackers[name], Examples(*(one[own] for one in examples[name]))
+                )
         return cls(settings, seed, stackers, losses, examples[BLEND], data.workings)
 
-    def parts(self, ratings: RatingMatrix) -> "Parts":
-        data = replace(TrainingData.of(ratings, self.seed), workings=self.workings)
-        components = _fit_components(data, self.settings, Component)
+    def parts(
+        self, ratings: RatingMatrix, afresh: bool = False
+    ) -> tuple[dict[str, Any], dict[str, Stacker]]:
+        """Fit the components on these verdicts, and return them with the stackers."""
+        data = replace(
+            TrainingData.of(ratings, self.seed), workings={} if afresh else self.workings
+        )
+        components = fit_components(data, self.settings, LikeComponent)
         stranger = Viewer(ratings.history(0)[:0], ratings.catalogue, components)
-        stackers = {name: anchored(one, stranger, ratings) for name, one in self.stackers.items()}
-        signals = [name for name, one in components.items() if isinstance(one, ItemItem)]
-        return components, stackers, Ranker.fit(data, signals)
+        return components, {
+            name: anchored(one, stranger, ratings) for name, one in self.stackers.items()
+        }
 
     def measure(
-        self, parts: "Parts", training: RatingMatrix, test: RatingMatrix
+        self,
+        components: dict[str, Any],
+        stackers: dict[str, Stacker],
+        training: RatingMatrix,
+        test: RatingMatrix,
     ) -> dict[str, ModelFigures]:
         """The figures of each classifier, whose parts were fitted on `training`."""
-        (components, stackers, _), asked, models = parts, questions(training, test), {}
+        asked, models = questions(training, test), {}
         for name, stacker in stackers.items():
             held_out = _examples(training, components, stacker.features, asked)
             groups = Classifier(stacker, components).features.groups
@@ -93,11 +112,10 @@ class Stacking:
         return models
 
 
-Parts = tuple[dict[str, Component], dict[str, Stacker], Ranker]
-
-
-def _fit_components(data: TrainingData, settings: Mapping[str, Any], role: type) -> dict[str, Any]:
-    kinds = (kind for kind in COMPONENTS if issubclass(kind, role))
+def fit_components(
+    data: TrainingData, settings: Mapping[str, Any], role: type, only: Collection[str] = ()
+) -> dict[str, Any]:
+    kinds = (k for k in COMPONENTS if issubclass(k, role) and (not only or k.name in only))
     return {kind.name: kind.fit(data, settings.get(kind.name, kind.defaults)) for kind in kinds}
 
 
@@ -117,12 +135,13 @@ def _examples(
     features, rows = Features(names, components), [np.empty(0)] * len(asked)
 
     def compute(block: slice) -> None:
-        for at, (history, movies, _) in enumerate(asked[block], block.start):
-            rows[at] = features(Viewer(history, ratings.catalogue, components), movies)
+        for at, (_, history, answers) in enumerate(asked[block], block.start):
+            rows[at] = features(Viewer(history, ratings.catalogue, components), answers.movies)
 
     in_blocks(compute, len(asked), block_size=100)
-    stars = np.concatenate([question.stars for question in asked])
-    return Examples(np.concatenate(rows), stars > ratings.like_above, stars)
+    stars = np.concatenate([question.answers.stars for question in asked])
+    users = np.repeat([q.user for q in asked], [len(q.answers) for q in asked])
+    return Examples(np.concatenate(rows), stars > ratings.like_above, stars, users)
 
 
 def _joined(parts: Sequence[Examples]) -> Examples:

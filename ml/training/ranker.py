@@ -1,0 +1,160 @@
+"""Learn the ranker from what viewers went on to choose, given components that had not seen it.
+
+Each expert is a conditional logit (McFadden, 1974), fitted by Newton's method with a ridge toward
+the prior. Its softmax is summed over the likeliest movies, and an importance sample of the rest.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import logsumexp, softmax
+from sklearn.linear_model import LogisticRegression
+
+from ml.algorithms.ranker import Ranker, habits
+from ml.classifier_names import BLEND
+from ml.data.history import rules_out
+from ml.data.splits import Question
+from ml.numerics.arrays import Floats, Mask
+from ml.numerics.parallel import in_blocks
+from ml.recommender.model import Model
+
+SITTING, RETURN = 0, 1
+LIKELIEST, SAMPLED = 100, 100
+PENALTY = 20
+MIN_GATE_EXAMPLES = 30
+# The two kinds of example are not drawn in their true proportion, and a wrong guess costs most for
+# a viewer who returns.
+GATE_TILT = -1.0
+# Caution grows until the picks are expected to be disliked at this share of the usual rate.
+DISLIKE_SHARE, CAUTION_RANGE = 0.3, (1.0, 3.0)
+
+
+class Choices(NamedTuple):
+    """A row for each question."""
+
+    offered: Floats  # (questions, features, movies)
+    log_counts: Floats  # How many movies each of those stands for.
+    chosen: Floats  # The mean features of the movies that the viewer went on to like.
+    say: Floats
+    habits: Floats  # NaN for a viewer with no times.
+    users: Floats
+    answered_at: Floats
+
+    def only(self, rows: Mask) -> "Choices":
+        return Choices(*(column[rows] for column in self))
+
+
+def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> Choices:
+    """Every question must have a liked movie."""
+    interest, count, width = model.interest, len(asked), len(model.ranker.features)
+    size = min(LIKELIEST, len(model.catalogue)) + SAMPLED
+    made = Choices(
+        np.zeros((count, width, size), dtype=np.float32),
+        np.full((count, size), -np.inf, dtype=np.float32),
+        np.empty((count, width)),
+        np.empty(count),
+        np.full((count, len(model.ranker.gate_weights)), np.nan),
+        np.array([question.user for question in asked]),
+        np.array([question.answers.rated_at.max() for question in asked]),
+    )
+
+    def fill(block: slice) -> None:
+        for at, (user, history, answers) in enumerate(asked[block], block.start):
+            features = interest.signals.features(model.viewer_of(history))
+            scores = model.ranker.weights[expert].astype(np.float32) @ features
+            is_open = np.ones(len(scores), dtype=bool)
+            is_open[history.movies[rules_out(history.kinds)]] = False
+            offered, log_counts = _sample(scores, is_open, np.random.default_rng([seed, user]))
+            liked = answers.movies[answers.stars > model.settings["like_above"]]
+            made.offered[at, :, : len(offered)] = features[:, offered]
+            made.log_counts[at, : len(offered)] = log_counts
+            made.chosen[at], made.say[at] = features[:, liked].mean(1), min(len(liked), 10) ** 0.5
+            if not np.isnan(history.rated_at).all():
+                made.habits[at] = habits(history, interest.times, model.ranker.settings)
+
+    in_blocks(fill, count, block_size=100)
+    return made
+
+
+def _sample(scores: Floats, is_open: Mask, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    movies = np.flatnonzero(is_open)
+    if len(movies) <= LIKELIEST + SAMPLED:
+        return movies, np.zeros(len(movies))
+    top, rest = np.split(movies[np.argpartition(-scores[movies], LIKELIEST)], [LIKELIEST])
+    chances = 0.7 * softmax(scores[rest].astype(float) / 1.5) + 0.3 / len(rest)
+    drawn = chances.cumsum().searchsorted((np.arange(SAMPLED) + rng.random() * 0.999) / SAMPLED)
+    return np.append(top, rest[drawn]), np.pad(-np.log(SAMPLED * chances[drawn]), (LIKELIEST, 0))
+
+
+def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> Ranker:
+    by_expert = (
+        sittings,
+        Choices(*map(np.concatenate, zip(sittings.only(slice(0)), *returns, strict=True))),
+    )
+    weights = [
+        _fit_expert(made, start) for made, start in zip(by_expert, prior.weights, strict=True)
+    ]
+    known = [made.habits[~np.isnan(made.habits[:, 0]), :-1] for made in by_expert]
+    gate_weights = prior.gate_weights
+    if min(map(len, known)) >= MIN_GATE_EXAMPLES:
+        goes_on = np.arange(sum(map(len, known))) < len(known[SITTING])
+        gate = LogisticRegression(class_weight="balanced").fit(np.vstack(known), goes_on)
+        gate_weights = np.append(gate.coef_, gate.intercept_ + GATE_TILT)
+    return replace(prior, weights=np.array(weights), gate_weights=gate_weights)
+
+
+def _fit_expert(made: Choices, prior: Floats) -> Floats:
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        scores = weights.astype(np.float32) @ made.offered + made.log_counts
+        totals = logsumexp(scores, axis=1)
+        penalty = PENALTY / 2 * np.square(weights - prior).sum()
+        return made.say @ (totals - made.chosen @ weights) + penalty, np.exp(
+            scores - totals[:, None]
+        )
+
+    weights, (least, chances) = prior, loss(prior)
+    for _ in range(12 if len(made.say) else 0):
+        expected = np.matvec(made.offered, chances)
+        spread = made.offered - expected[..., None]
+        spread *= np.sqrt(chances * made.say[:, None], dtype=np.float32)[:, None]
+        curvature = (spread @ spread.mT).sum(axis=0) + PENALTY * np.eye(len(prior))
+        slope = made.say @ (expected - made.chosen) + PENALTY * (weights - prior)
+        step = np.linalg.solve(curvature, slope)
+        if slope @ step < 1:  # What is left to gain is lost in the noise.
+            break
+        while (tried := loss(weights - step))[0] > least and np.abs(step).max() > 1e-4:
+            step /= 2
+        weights, (least, chances) = weights - step, tried
+    return weights
+
+
+def with_cautions(model: Model, asked: Sequence[Question], dislike_rate: float) -> Ranker:
+    """Weigh the like probability as much as this home needs. It reads no answer."""
+    if not (asked and model.stackers):
+        return model.ranker
+    classifier, shortlists = model.classifier(BLEND), []
+    for _, history, _ in asked:
+        viewer = model.viewer_of(history)
+        scores = model.interest.signals.weighted(viewer, model.ranker.weights)
+        scores[:, history.movies] = -1e9
+        tops = np.argsort(-scores)[:, :60]
+        chances = [classifier.score(viewer, top.copy())[0] for top in tops]
+        shortlists.append([np.take_along_axis(scores, tops, axis=1), chances])
+
+    def caution(scores: Floats, chances: Floats) -> float:
+        def excess(caution: float) -> float:
+            picks = np.argsort(-(scores + caution * np.log(chances)))[:, :10]
+            return (
+                1 - np.take_along_axis(chances, picks, axis=1).mean() - DISLIKE_SHARE * dislike_rate
+            )
+
+        low, high = CAUTION_RANGE
+        if excess(low) <= 0 or excess(high) >= 0:
+            return low if excess(low) <= 0 else high
+        return brentq(excess, low, high, xtol=0.02)
+
+    by_expert = np.transpose(shortlists, (2, 1, 0, 3))
+    return replace(model.ranker, cautions=np.array([caution(*pair) for pair in by_expert]))

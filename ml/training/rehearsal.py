@@ -1,0 +1,80 @@
+"""Replay a home's own past, both to learn its ranker and to measure it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ml.algorithms.ranker import Ranker
+from ml.data.matrix import RatingMatrix
+from ml.data.splits import Question, with_a_like
+from ml.evaluation.ranking import future_figures, measure_ranking, top_lists
+from ml.recommender.model import Model
+from ml.recommender.report import Future, Ranking
+from ml.training.learner import Learner
+from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker, with_cautions
+
+MAX_MEASURED_USERS, MAX_WINDOW_USERS, CAUTION_USERS = 2000, 1000, 300
+# Each window of time needs a fit of its own, so large data, which needs fewer, gets fewer.
+FUTURE_CUT, EARLIER_CUTS, MAX_ENTRIES_FOR_ALL_CUTS = 0.9, (0.7, 0.8), 300_000
+MIN_ENTRIES_FOR_CUTS = 500
+
+
+def rehearse(
+    learner: Learner,
+    trial: Model,
+    ratings: RatingMatrix,
+    training: RatingMatrix,
+    test: RatingMatrix,
+) -> tuple[Ranker, Ranking]:
+    """Return the ranker, and figures that are each of one that had not learned those answers."""
+    seed, verdicts = learner.seed, training.verdicts
+    asked = with_a_like(training, test, MAX_MEASURED_USERS, seed)
+    sittings, returns = choices(trial, asked, SITTING, seed), []
+    times = ratings.rated_at[~np.isnan(ratings.rated_at)]
+    cuts = EARLIER_CUTS if len(ratings) <= MAX_ENTRIES_FOR_ALL_CUTS else EARLIER_CUTS[-1:]
+    edges = np.quantile(times, [*cuts, FUTURE_CUT]) if len(times) >= MIN_ENTRIES_FOR_CUTS else []
+    for start, end in zip(edges, edges[1:], strict=False):
+        known, following = _window(ratings, start, end)
+        if _will_do(known, ratings):
+            posed = with_a_like(known, following, MAX_WINDOW_USERS, seed)
+            returns.append(choices(learner.model(known, likes=False), posed, RETURN, seed))
+
+    dislike_rate = 1 - verdicts.liked.mean() if len(verdicts) else 0.4
+    learned = replace(trial, ranker=fit_ranker(trial.ranker, sittings, returns))
+    cautions = with_cautions(learned, asked[:CAUTION_USERS], dislike_rate).cautions
+    prior = replace(trial.ranker, cautions=cautions)
+
+    future: Future | None = None
+    if len(edges) and _will_do(known := _window(ratings, edges[-1], np.inf)[0], ratings):
+        posed = with_a_like(known, ratings[ratings.rated_at >= edges[-1]], 3000, seed)
+        earlier = fit_ranker(prior, sittings.only(sittings.answered_at < edges[-1]), returns)
+        then = learner.model(known, likes=learner.can_fit_likes(known), afresh=True)
+        future = future_figures(replace(then, ranker=earlier), known, posed, float(edges[-1]))
+        returns.append(choices(then, posed[:MAX_WINDOW_USERS], RETURN, seed))
+
+    lists = _cross_fitted_lists(replace(trial, ranker=prior), asked, sittings, returns)
+    ranking = measure_ranking(training, asked, lists, future)
+    return fit_ranker(prior, sittings, returns), ranking
+
+
+def _window(ratings: RatingMatrix, start: float, end: float) -> tuple[RatingMatrix, RatingMatrix]:
+    later = ratings.rated_at >= start
+    return ratings[~later], ratings[later & (ratings.rated_at < end)]
+
+
+def _will_do(known: RatingMatrix, ratings: RatingMatrix) -> bool:
+    """Not where most entries share one time, as when a site's past was loaded without any."""
+    return len(known) >= len(ratings) / 2
+
+
+def _cross_fitted_lists(
+    trial: Model, asked: list[Question], sittings: Choices, returns: list[Choices]
+) -> list[np.ndarray]:
+    """Each half of the users gets the ranker that the other half taught."""
+    lists = {}
+    for half in (0, 1):
+        others = [made.only(made.users % 2 != half) for made in (sittings, *returns)]
+        model = replace(trial, ranker=fit_ranker(trial.ranker, others[0], others[1:]))
+        own = [question for question in asked if question.user % 2 == half]
+        lists |= dict(zip((question.user for question in own), top_lists(model, own), strict=True))
+    return [lists[question.user] for question in asked]
