@@ -18,9 +18,9 @@ class Dataset:
     """Checked ratings, with every movie and user that they mention.
 
     `ratings` has one row for each user and movie, with the columns `user_id` (categorical text),
-    `movie_id`, `rating` and `rated_at` (seconds since 1970, NaN if unknown). `events` has one for each
-    user, movie and kind, with `user_id`, `movie_id`, `kind` (categorical, of EVENT_KINDS) and `at`.
-    Movie ids are integers while all are, and otherwise all text.
+    `movie_id`, `rating` and `rated_at` (seconds since 1970, NaN if unknown). `events` has one for
+    each user, movie and kind, with `user_id`, `movie_id`, `kind` (categorical, of EVENT_KINDS) and
+    `at`. Movie ids are integers while all are, and otherwise all text.
     """
 
     name: str
@@ -37,13 +37,19 @@ class Dataset:
     # When it was read from a database. Ratings that arrived later are not in it.
     read_at: float = 0
     events: pd.DataFrame = field(default_factory=lambda: no_events())
+    # The fields of Movie that its catalogue states. The others hold only their defaults.
+    movie_fields: tuple[str, ...] = ()
 
     @staticmethod
-    def from_frame(ratings: pd.DataFrame, movies: pd.DataFrame | None = None) -> Dataset:
+    def from_frame(
+        ratings: pd.DataFrame | None,
+        movies: pd.DataFrame | None = None,
+        events: pd.DataFrame | None = None,
+    ) -> Dataset:
         """Take DataFrames with the columns that files have, and check them as files are."""
         from ml.sources.reader import read_frames
 
-        return read_frames(ratings=ratings, movies=movies)
+        return read_frames(ratings=ratings, events=events, movies=movies)
 
     @property
     def sizes(self) -> str:
@@ -58,6 +64,13 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}: {self.sizes}>"
+
+
+def no_ratings() -> pd.DataFrame:
+    import pandas as pd
+
+    types = {"user_id": "category", "movie_id": "int64", "rating": float, "rated_at": float}
+    return pd.DataFrame(columns=list(types)).astype(types)
 
 
 def no_events() -> pd.DataFrame:

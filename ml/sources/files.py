@@ -17,17 +17,20 @@ MAX_ZIP_MEMBERS = 10_000
 FOLDER_DEPTH = 3
 # Says that `matinee export` wrote the files beside it, so that nothing about them is guessed.
 EXPORT_MARK = "matinee-export.json"
+EVENTS = "events.csv"
 
+_BESIDE_CSV = {
+    "movies": "movies.csv",
+    "users": "users.csv",
+    "links": "links.csv",
+    "mark": EXPORT_MARK,
+}
 # For each name of a ratings file, the files that go with it.
 COMPANIONS = {
     "ratings.dat": {"movies": "movies.dat", "users": "users.dat"},
     "u.data": {"movies": "u.item", "users": "u.user"},
-    "ratings.csv": {
-        "movies": "movies.csv",
-        "users": "users.csv",
-        "links": "links.csv",
-        "mark": EXPORT_MARK,
-    },
+    "ratings.csv": _BESIDE_CSV | {"events": EVENTS},
+    EVENTS: _BESIDE_CSV,
 }
 
 
@@ -53,25 +56,35 @@ class Source:
     """The files of one data set, read but not yet parsed."""
 
     name: str
-    ratings: File
-    companions: dict[str, File]  # By role: movies, users, links, mark.
+    ratings: File  # Or events, where there are no ratings.
+    companions: dict[str, File]  # By role: movies, users, links, mark, events.
     edition: str | None
+    # Only an edition's. Other tags are the words of private users, and keywords are open to all.
+    tags: Callable[[], File] | None = None
 
     @property
     def identity(self) -> str:
         """Names the ratings, whichever catalogue and options they are read with."""
+        if {"mark", "events"} <= self.companions.keys():  # Many exports have no ratings at all.
+            return _digest([self.ratings.sha256, self.companions["events"].sha256])
         return self.edition or self.ratings.sha256
 
-    def fingerprint(self, scale: int = 5, encoding: str | None = None) -> str:
+    def fingerprint(
+        self, scale: int = 5, encoding: str | None = None, kind: str | None = None
+    ) -> str:
         """Names one reading of the source, so that a corrected one counts as new."""
-        rest = " ".join(
-            [*(file.sha256 for file in self.companions.values()), f"{scale} {encoding}"]
-        )
-        return self.edition or f"{self.identity}+{hashlib.sha256(rest.encode()).hexdigest()[:16]}"
+        options = [str(scale), str(encoding), *([kind_name(kind)] if kind else [])]
+        rest = _digest([*(file.sha256 for file in self.companions.values()), *options])
+        return self.edition or f"{self.identity}+{rest[:16]}"
+
+
+def kind_name(written: str) -> str:
+    """Forgive case and spaces, as in "Watch List"."""
+    return "".join(written.lower().split())
 
 
 def open_source(path: Path, movies: Path | None = None) -> Source:
-    """Open a folder, a zip or a ratings file. `movies` replaces the catalogue found there."""
+    """Open a folder, a zip or a table. `movies` replaces the catalogue found there."""
     edition = None
     if path.is_dir():
         listing = _list_folder(path, FOLDER_DEPTH)
@@ -85,18 +98,29 @@ def open_source(path: Path, movies: Path | None = None) -> Source:
         chosen = path
 
     ratings = listing[chosen]()
-    beside = {other.name.lower(): other for other in listing if other.parent == chosen.parent}
+    edition = edition or edition_with(ratings.sha256)
+    beside = _beside(listing, chosen)
+    if edition:
+        beside.pop(EVENTS, None)  # No edition has any, and these would become public with it.
     expected = COMPANIONS.get(chosen.name.lower(), {})
-    companions = {
-        role: listing[beside[name]]() for role, name in expected.items() if name in beside
-    }
+    companions = {role: beside[name]() for role, name in expected.items() if name in beside}
     if movies:
         companions["movies"] = read_file(movies)
 
-    edition = edition or edition_with(ratings.sha256)
     if edition and chosen != path and "movies" not in companions:
         raise DataError(f"{path} holds {edition}, but its {expected['movies']} is missing.")
-    return Source(edition or path.resolve().name, ratings, companions, edition)
+    tags = beside.get(f"tags{chosen.suffix.lower()}") if edition else None
+    return Source(edition or path.resolve().name, ratings, companions, edition, tags)
+
+
+def open_catalogue(path: Path) -> dict[str, File]:
+    """Return a movies file by its role, and for a movies.csv the files that describe it."""
+    files = {"movies": read_file(path)}
+    if path.name.lower() == _BESIDE_CSV["movies"]:
+        beside = _beside(_list_folder(path.parent, 1), path)
+        names = {role: _BESIDE_CSV[role] for role in ("links", "mark")}
+        files |= {role: beside[name]() for role, name in names.items() if name in beside}
+    return files
 
 
 def read_file(path: Path) -> File:
@@ -136,8 +160,9 @@ def list_zip(archive: File, max_bytes: int) -> Listing:
 
 
 def find_ratings(listing: Collection[PurePath], place: str) -> PurePath:
-    """Pick the ratings file nearest the top, or else the only table there is."""
-    found = [path for path in listing if path.name.lower() in COMPANIONS]
+    """Pick the ratings file nearest the top, or else an events file, or else the only table."""
+    known = [path for path in listing if path.name.lower() in COMPANIONS]
+    found = [path for path in known if path.name.lower() != EVENTS] or known
     if not found:
         catalogues = {name for names in COMPANIONS.values() for name in names.values()}
         tables = [path for path in listing if path.suffix.lower() in (".csv", ".tsv")]
@@ -149,6 +174,14 @@ def find_ratings(listing: Collection[PurePath], place: str) -> PurePath:
     if others:
         raise DataError(f"{place} holds both {first} and {others[0]}. Name the one to read.")
     return first
+
+
+def _beside(listing: Listing, path: PurePath) -> dict[str, Callable[[], File]]:
+    return {one.name.lower(): read for one, read in listing.items() if one.parent == path.parent}
+
+
+def _digest(words: list[str]) -> str:
+    return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
 def _list_folder(folder: Path, depth: int) -> Listing:

@@ -12,6 +12,7 @@ DOUBLE_COLON = "\x1f"
 MOVIELENS_SEPARATORS = (DOUBLE_COLON, "|")
 SEPARATORS = (DOUBLE_COLON, "\t", "|", ";", ",")
 HEADER_SEARCH_LINES = 30
+_PLAINLY_AN_ID = re.compile(r"-?\d+(\.0*)?|tt\d+|[0-9a-fA-F]{8}(-?[0-9a-fA-F]{4}){6}")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def find_layout(name: str, lines: list[str], columns: Columns) -> Layout:
     for separator in SEPARATORS if columns.order else ():
         unquoted = separator in MOVIELENS_SEPARATORS
         cells = first.split(separator) if unquoted else split(first, separator)
-        if len(cells) >= len(columns.required) and _is_integer(cells[_id_at(columns)]):
+        if len(cells) >= len(columns.required) and _is_data(cells, columns):
             order = columns.order[: len(cells)]
             return Layout(separator, len(cells), {column: at for at, column in enumerate(order)})
 
@@ -82,13 +83,11 @@ def layout_of_header(name: str, header: list[str], columns: Columns) -> Layout |
     return Layout(",", len(header), positions, header=header)
 
 
-def _id_at(columns: Columns) -> int:
-    """Where a row with no header has a number, which tells it from an unknown header."""
-    return columns.order.index("movie_id") if "movie_id" in columns.order else 0
-
-
-def _is_integer(cell: str) -> bool:
-    return re.fullmatch(r"\s*-?\d+(\.0*)?\s*", cell) is not None
+def _is_data(cells: list[str], columns: Columns) -> bool:
+    """Tell a row from an unknown header, by an id or a rating that no heading looks like."""
+    row = dict(zip(columns.order, map(str.strip, cells), strict=False))
+    has_id = _PLAINLY_AN_ID.fullmatch(row.get("movie_id", cells[0].strip()))
+    return bool(has_id or re.fullmatch(r"\d+([.,]\d+)?", row.get("rating", "")))
 
 
 def split(line: str, separator: str) -> list[str]:

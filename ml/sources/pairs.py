@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from ml.data.records import MovieId
 from ml.sources.files import read_file
 from ml.sources.layout import Columns
-from ml.sources.ratings import MOVIE_HEADINGS, USER_HEADINGS, read_user_ids
+from ml.sources.movie_ids import MOVIE_HEADINGS, read_movie_ids
+from ml.sources.ratings import USER_HEADINGS, read_user_ids
 from ml.sources.text_table import TextTable
 
 PAIRS = Columns(
@@ -15,8 +17,8 @@ PAIRS = Columns(
 )
 
 
-def read_pairs(path: Path) -> list[tuple[str, int]]:
+def read_pairs(path: Path, text_ids: bool = False) -> list[tuple[str, MovieId]]:
+    """`text_ids` says that the catalogue has them, so that 007 is not 7."""
     table = TextTable(read_file(path), PAIRS)
-    return list(
-        zip(read_user_ids(table).tolist(), table.integers("movie_id").tolist(), strict=True)
-    )
+    movie_ids = read_movie_ids({"pairs": table}, text_ids)["pairs"]
+    return list(zip(read_user_ids(table).tolist(), movie_ids.tolist(), strict=True))

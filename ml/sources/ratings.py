@@ -1,4 +1,4 @@
-"""Read a table of user, movie, rating and optional time."""
+"""The columns of a table of ratings or events, and how its users and stars are read."""
 
 import re
 
@@ -8,14 +8,13 @@ import pandas as pd
 from ml.data.records import HIGHEST_RATING, LOWEST_RATING, user_id_problem
 from ml.numerics.arrays import Floats
 from ml.sources.layout import Columns
+from ml.sources.movie_ids import MOVIE_HEADINGS
 from ml.sources.table import Table
-from ml.sources.times import read_times
 
 USER_HEADINGS = ("userid", "user", "uid", "customerid", "memberid", "viewerid", "username")
-MOVIE_HEADINGS = ("movieid", "itemid", "filmid", "movie", "item", "film", "iid")
 TIME_HEADINGS = (
     "ratedat", "timestamp", "tstamp", "ts", "unixtimestamp", "datetime", "daterated", "ratingdate",
-    "date", "time", "updatedat", "createdat",
+    "date", "time", "updatedat", "createdat", "at", "watchedat", "eventtime",
 )  # fmt: skip
 
 RATINGS = Columns(
@@ -23,28 +22,13 @@ RATINGS = Columns(
         "user_id": USER_HEADINGS,
         "movie_id": MOVIE_HEADINGS,
         "rating": ("rating", "ratings", "stars", "score"),
+        "kind": ("kind", "event", "eventtype"),
         "rated_at": TIME_HEADINGS,
     },
-    required=("user_id", "movie_id", "rating"),
-    text=("user_id",),
+    required=("user_id", "movie_id"),
+    text=("user_id", "kind"),
     order=("user_id", "movie_id", "rating", "rated_at"),
 )
-
-
-def read_ratings(table: Table, scale: int) -> pd.DataFrame:
-    """Return the rows in file order, keeping the later of two ratings of one movie by one user."""
-    users, movie_ids = read_user_ids(table), table.integers("movie_id")
-    stars, times = read_stars(table, scale), read_times(table, "rated_at")
-    ratings = pd.DataFrame(
-        {"user_id": users, "movie_id": movie_ids, "rating": stars, "rated_at": times}, copy=False
-    )
-    movie_codes, distinct_movies = pd.factorize(movie_ids)
-    pairs = users.codes.astype(np.int64) * len(distinct_movies) + movie_codes
-    if np.diff(np.sort(pairs)).all():
-        return ratings
-    oldest_first = np.argsort(np.nan_to_num(times, nan=-1), kind="stable")
-    outdated = pd.Series(pairs[oldest_first]).duplicated(keep="last").to_numpy()
-    return ratings.drop(oldest_first[outdated]).reset_index(drop=True)
 
 
 def read_user_ids(table: Table) -> pd.Categorical:

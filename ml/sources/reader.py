@@ -7,20 +7,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from ml.data.dataset import PLACEHOLDERS, Dataset
-from ml.data.records import Movie, User
+from ml.data.dataset import PLACEHOLDERS, Dataset, no_events, no_ratings
+from ml.data.records import Movie, User, canonical_id, id_order
 from ml.errors import DataError
+from ml.sources.events import latest, read_activity
 from ml.sources.export import read_mark
-from ml.sources.files import Source, open_source
+from ml.sources.files import File, Source, open_catalogue, open_source
+from ml.sources.keywords import TAGS, read_keywords
 from ml.sources.layout import Columns
+from ml.sources.movie_ids import MovieIds, read_movie_ids
 from ml.sources.movies import LINKS, MOVIES, U_ITEM, read_movies
-from ml.sources.ratings import RATINGS, read_ratings
+from ml.sources.ratings import RATINGS
 from ml.sources.table import Table
 from ml.sources.text_table import TextTable
 from ml.sources.users import U_USER, USERS, read_users
 
 MAX_EXAMPLE_LENGTH = 200
-COLUMNS = {"ratings": RATINGS, "movies": MOVIES, "users": USERS, "links": LINKS}
+COLUMNS = {"ratings": RATINGS, "events": RATINGS, "movies": MOVIES, "users": USERS, "links": LINKS}
 
 
 def read_dataset(
@@ -29,73 +32,159 @@ def read_dataset(
     movies: str | os.PathLike[str] | None = None,
     scale: int = 5,
     encoding: str | None = None,
+    kind: str | None = None,
 ) -> Dataset:
-    """Read a MovieLens folder or zip, or any table of user, movie, rating and optional time.
+    """Read a MovieLens folder or zip, or any table of user, movie, rating or kind, and time.
 
-    `movies` names a catalogue, `scale` is 5 or 10, and `encoding` names a code page that is not
-    detected. Raises DataError, naming the file and line, on bad input.
+    `movies` names a catalogue, `scale` is 5 or 10, `encoding` names a code page that is not
+    detected, and `kind` names the event, such as "watch", of a table with neither ratings nor
+    kinds. Raises DataError, naming the file and line, on bad input.
     """
     source = open_source(Path(path), Path(movies) if movies else None)
-    return parse_source(source, scale, encoding)
+    return parse_source(source, scale, encoding, kind)
 
 
-def parse_source(source: Source, scale: int = 5, encoding: str | None = None) -> Dataset:
+def parse_source(
+    source: Source, scale: int = 5, encoding: str | None = None, kind: str | None = None
+) -> Dataset:
     if scale not in (5, 10):
         raise DataError(f"The scale must be 5 or 10, not {scale}.")
-    companions = dict(source.companions)
-    fingerprint = source.fingerprint(scale, encoding)
-    mark = read_mark(companions.pop("mark")) if "mark" in companions else None
-    encoding = encoding or (mark.encoding if mark else None)
-    tables = {"ratings": TextTable(source.ratings, RATINGS, encoding, exact=bool(mark))}
-    for role, file in companions.items():
-        tables[role] = TextTable(file, _columns(role, file.name), encoding, exact=bool(mark))
+    files = {"ratings": source.ratings, **source.companions}
+    dataset = _parse(source.name, files, encoding, scale, kind, source.edition)
+    return replace(
+        _with_keywords(dataset, source),
+        fingerprint=source.fingerprint(scale, encoding, kind),
+        reference=source.edition is not None,
+    )
 
-    dataset = _put_together(source.name, tables, scale, source.edition)
+
+def read_catalogue(path: str | os.PathLike[str], encoding: str | None = None) -> Dataset:
+    """Read a movies file alone. The Dataset has no ratings, events, users or fingerprint."""
+    return _parse(Path(path).name, open_catalogue(Path(path)), encoding)
+
+
+def read_frames(**frames: pd.DataFrame | None) -> Dataset:
+    """Check DataFrames, named by their roles, as files are checked."""
+    tables = {
+        role: Table(role, frame, COLUMNS[role])
+        for role, frame in frames.items()
+        if frame is not None and not (isinstance(frame, pd.DataFrame) and len(frame) == 0)
+    }
+    if not tables:
+        raise DataError("The data has no ratings, events or movies.")
+    return _put_together("own ratings", tables)
+
+
+def _parse(
+    name: str,
+    files: Mapping[str, File],
+    encoding: str | None,
+    scale: int = 5,
+    kind: str | None = None,
+    edition: str | None = None,
+) -> Dataset:
+    mark = read_mark(files["mark"]) if "mark" in files else None
+    encoding = encoding or (mark.encoding if mark else None)
+    tables = {
+        role: TextTable(file, _columns(role, file.name), encoding, exact=bool(mark))
+        for role, file in files.items()
+        if role != "mark"
+    }
+    dataset = _put_together(name, tables, scale, kind, edition)
     return replace(
         dataset,
-        fingerprint=fingerprint,
-        reference=source.edition is not None,
         synthetic=bool(mark and mark.synthetic),
         notes=(f"Read {', '.join(map(_as_read, tables.values()))}", *dataset.notes),
     )
 
 
-def read_frames(**frames: pd.DataFrame | None) -> Dataset:
-    """Check DataFrames, named by their roles, as files are checked."""
-    given = {role: frame for role, frame in frames.items() if frame is not None}
-    tables = {role: Table(role, frame, COLUMNS[role]) for role, frame in given.items()}
-    return _put_together("own ratings", tables)
-
-
 def _put_together(
-    name: str, tables: Mapping[str, Table], scale: int = 5, edition: str | None = None
+    name: str,
+    tables: Mapping[str, Table],
+    scale: int = 5,
+    kind: str | None = None,
+    edition: str | None = None,
 ) -> Dataset:
-    ratings = read_ratings(tables["ratings"], scale)
-    movies = read_movies(tables["movies"], tables.get("links")) if "movies" in tables else []
+    ids = read_movie_ids({role: table for role, table in tables.items() if role != "users"})
+    ratings, events, counts = _activity(tables, ids, scale, kind)
+    movies, movie_fields = read_movies(tables, ids) if "movies" in tables else ([], ())
     users = read_users(tables["users"]) if "users" in tables else []
-    if ratings.empty and not movies and not users:
-        raise DataError(f"{tables['ratings'].name} has no ratings.")
+    if ratings.empty and events.empty and not movies and not users:
+        role, table = next(iter(tables.items()))
+        raise DataError(f"{table.name} has no {role if 'rating' in table else 'rows'}.")
 
-    unlisted_movies = set(ratings["movie_id"].unique().tolist()) - {m.movie_id for m in movies}
-    unlisted_users = set(ratings["user_id"].cat.categories) - {user.user_id for user in users}
+    named_movies = {one for rows in (ratings, events) for one in rows["movie_id"].unique().tolist()}
+    active = {*ratings["user_id"].cat.categories, *events["user_id"].cat.categories}
+    unlisted_movies = named_movies - {movie.movie_id for movie in movies}
+    unlisted_users = active - {user.user_id for user in users}
     for role, unlisted in (("movies", unlisted_movies), ("users", unlisted_users)):
         if edition and role in tables and unlisted:
             raise DataError(
                 f"{tables[role].name} is cut off or from another edition: it lacks "
                 f"{len(unlisted):,} of the {role} of {edition}."
             )
-    movies += [Movie.placeholder(movie_id) for movie_id in sorted(unlisted_movies)]
+    movies += [Movie.placeholder(movie_id) for movie_id in sorted(unlisted_movies, key=id_order)]
     users += [User(user_id) for user_id in sorted(unlisted_users)]
 
-    counts = {
-        "Repeated ratings merged, keeping the later": len(tables["ratings"]) - len(ratings),
+    text_ids = [m.movie_id for m in movies if isinstance(canonical_id(m.movie_id), str)]
+    counts |= {
+        f"Movie ids that are text, such as {next(iter(text_ids), '')!r}": len(text_ids),
         PLACEHOLDERS: len(unlisted_movies),
-        "Listed users with no ratings": len(users) - len(ratings["user_id"].cat.categories),
+        f"Listed users with no ratings{' or events' * bool(len(events))}": len(users) - len(active),
         "Ratings halved from a scale of 10": len(ratings) if scale == 10 else 0,
         "Ratings with no time": int(ratings["rated_at"].isna().sum()),
+        "Events with no time": int(events["at"].isna().sum()),
     }
     notes = tuple(f"{what}: {count:,}" for what, count in counts.items() if count)
-    return Dataset(name, ratings, movies, users, notes=notes)
+    return Dataset(
+        name, ratings, movies, users, notes=notes, events=events, movie_fields=movie_fields
+    )
+
+
+def _activity(
+    tables: Mapping[str, Table], ids: Mapping[str, MovieIds], scale: int, kind: str | None
+) -> tuple[pd.DataFrame, pd.DataFrame, dict[str, int]]:
+    """Return the ratings, the events, and counts of what became of the rows."""
+    roles = [role for role in ("ratings", "events") if role in tables]
+    if not roles:
+        id_type = {"movie_id": "str" if ids["movies"].dtype == object else "int64"}
+        return no_ratings().astype(id_type), no_events().astype(id_type), {}
+    rating_parts, event_parts, kinds_ignored = [], [], 0
+    for role in roles:
+        # Beside a ratings file, it is the events file that a kind is named for.
+        rated, done = read_activity(
+            tables[role], ids[role], scale, kind if role == roles[-1] else None
+        )
+        rating_parts.append(rated)
+        event_parts.append(done)
+        kinds_ignored += len(rated) if "kind" in tables[role] and done.empty else 0
+    ratings, events = latest(rating_parts, "rated_at"), latest(event_parts, "at")
+    counts = {
+        "Repeated ratings merged, keeping the later": sum(map(len, rating_parts)) - len(ratings),
+        "Repeated events merged, keeping the later": sum(map(len, event_parts)) - len(events),
+        "Kinds ignored, since every row has a rating": kinds_ignored,
+    }
+    return ratings, events, counts
+
+
+def _with_keywords(dataset: Dataset, source: Source) -> Dataset:
+    """An edition is whole without its tags, so trouble with them is only noted."""
+    if not source.tags or not dataset.movie_fields or "keywords" in dataset.movie_fields:
+        return dataset
+    try:
+        keywords = read_keywords(TextTable(source.tags(), TAGS, "utf-8"))
+    except DataError as error:
+        return replace(dataset, notes=(*dataset.notes, f"Tags left out. {error}"))
+    movies = [
+        replace(m, keywords=keywords.get(canonical_id(m.movie_id), ())) for m in dataset.movies
+    ]
+    tagged = sum(bool(movie.keywords) for movie in movies)
+    return replace(
+        dataset,
+        movies=movies,
+        movie_fields=(*dataset.movie_fields, "keywords"),
+        notes=(*dataset.notes, f"Movies given keywords from tags: {tagged:,}"),
+    )
 
 
 def _as_read(table: TextTable) -> str:

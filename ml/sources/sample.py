@@ -112,4 +112,13 @@ class _Audience:
             for film in self.films.itertuples()
         ]
         users = [User(user_id) for user_id in user_ids]
-        return Dataset(SAMPLE, ratings, movies, users, SAMPLE, reference=True, synthetic=True)
+        return Dataset(
+            SAMPLE,
+            ratings,
+            movies,
+            users,
+            SAMPLE,
+            reference=True,
+            synthetic=True,
+            movie_fields=("title", "year", "genres"),
+        )

@@ -1,7 +1,7 @@
 """Checked columns, whether they come from a file or from a DataFrame."""
 
 import math
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from ml.data.records import MAX_MOVIE_ID
 from ml.errors import DataError
 from ml.numerics.arrays import Floats, Indices, Mask
 from ml.sources.layout import Columns, layout_of_header
+from ml.sources.lists import list_cell
 
 
 class Table:
@@ -51,6 +52,10 @@ class Table:
             return pd.Series(np.nan, index=self._frame.index)
         return self._frame[self.layout.positions[column]]
 
+    def as_written(self, column: str) -> pd.Series:
+        """Return the column with nothing lost to parsing, such as the zeros of 007."""
+        return self.cells(column)
+
     def text(self, column: str) -> pd.Series:
         """Return the cells without the spaces round them; an empty or absent one is ""."""
         return stripped(self.cells(column))
@@ -79,7 +84,10 @@ class Table:
         return values.astype(np.int64)
 
     def optional_integers(self, column: str, highest: int) -> list[int | None]:
-        values = self.numbers(column, required=False)
+        return self.whole(self.numbers(column, required=False), column, highest)
+
+    def whole(self, values: Floats, column: str, highest: int) -> list[int | None]:
+        """Check numbers that were read from this column. NaN becomes None."""
         unfit = (values < 0) | (values > highest) | (values > np.floor(values))
         self.refuse(unfit, column, f"is not a whole number from 0 to {highest}")
         return [None if math.isnan(value) else int(value) for value in values.tolist()]
@@ -99,8 +107,9 @@ class Table:
         return f"row {self._labels[row]}", self.text(column)[row]
 
 
-def _joined(cell: object) -> object:
-    return "|".join(map(str, cell)) if isinstance(cell, list | tuple | set | np.ndarray) else cell
+def _joined(cell: Any) -> object:
+    is_list = isinstance(cell, list | tuple | set | np.ndarray)
+    return list_cell(list(map(str, cell))) if is_list else cell
 
 
 def stripped(cells: pd.Series) -> pd.Series:

@@ -17,6 +17,7 @@ from ml.sources.table import Table, stripped
 
 MAX_ROWS = 50_000_000
 MAX_LINE_BYTES = 65_536
+MAX_EXPORT_LINE_BYTES = 1024**2  # Room for a movie with every detail at its limit.
 MAX_COLUMNS = 200
 MAX_PADDED_CELLS = 5_000_000
 # With more code pages to choose from, Western files are misread. The others must be named.
@@ -24,7 +25,7 @@ DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb1803
 
 
 class TextTable(Table):
-    """A parsed file. Columns that pandas could read as numbers are never turned back into text."""
+    """A parsed file. Columns are numbers where pandas can read them so, which is quickest."""
 
     def __init__(
         self,
@@ -49,7 +50,7 @@ class TextTable(Table):
             raise DataError(f"{self.name} is empty.")
         self.layout = find_layout(self.name, lines, columns)
         self._check_cells(line_count, max_rows)
-        self._frame = self._parse(columns)
+        self._frame = self._parse([column for column in columns.text if column in self])
         self._drop_empty_rows()
         self._check_row_widths()
 
@@ -58,8 +59,11 @@ class TextTable(Table):
         if self._bytes.isascii():
             return None
         line = next(line for line in io.BytesIO(self._bytes) if not line.isascii())
-        cells = split(line.decode().rstrip("\n"), self.layout.separator)
-        return next(cell for cell in cells if not cell.isascii())
+        cells = split(line.decode().rstrip("\n")[:MAX_LINE_BYTES], self.layout.separator)
+        return next((cell for cell in cells if not cell.isascii()), None)
+
+    def as_written(self, column: str) -> pd.Series:
+        return self._parse([column])[self.layout.positions[column]].loc[self._frame.index]
 
     def mentions(self, text: bytes) -> bool:
         return text in self._bytes
@@ -72,13 +76,13 @@ class TextTable(Table):
     def _check_limits(self, line_count: int, max_rows: int) -> None:
         if line_count > max_rows:
             raise TooLargeError(f"{self.name} has more than {max_rows:,} lines, the limit.")
-        start = 0
-        while len(self._bytes) - start > MAX_LINE_BYTES:
-            end = self._bytes.rfind(b"\n", start, start + MAX_LINE_BYTES + 1)
+        start, longest = 0, MAX_EXPORT_LINE_BYTES if self.exact else MAX_LINE_BYTES
+        while len(self._bytes) - start > longest:
+            end = self._bytes.rfind(b"\n", start, start + longest + 1)
             if end < 0:
                 raise TooLargeError(
                     f"{self.name}, line {self._line_at(start)}: longer than the limit of "
-                    f"{MAX_LINE_BYTES:,} bytes."
+                    f"{longest:,} bytes."
                 )
             start = end + 1
         if (null := self._bytes.find(b"\0")) >= 0:
@@ -106,7 +110,7 @@ class TextTable(Table):
             stream.readline()
         return stream
 
-    def _parse(self, columns: Columns) -> pd.DataFrame:
+    def _parse(self, text_columns: list[str]) -> pd.DataFrame:
         layout = self.layout
         # pandas would make an index of the first row's surplus cells, and pad every row to match.
         if any(len(row) > layout.width + 1 for _, row in islice(self._records(strict=False), 1)):
@@ -118,7 +122,7 @@ class TextTable(Table):
                     sep=layout.separator,
                     names=range(layout.width + 1),  # The spare column catches a cell too many.
                     # Plain objects are read quicker than pandas's own string type.
-                    dtype={layout.positions[c]: object for c in columns.text if c in self},
+                    dtype={layout.positions[c]: object for c in text_columns},
                     quoting=csv.QUOTE_MINIMAL if layout.quoted else csv.QUOTE_NONE,
                     skipinitialspace=True,
                     skip_blank_lines=False,  # Keeps the index in step with `_records`.

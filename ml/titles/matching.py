@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -23,7 +24,7 @@ class Entry(NamedTuple):
     year: int | None
     rating: float | None
     rated_at: float | None = None
-    imdb_id: int | None = None
+    imdb_id: str | None = None
     is_film: bool = True
 
 
@@ -44,7 +45,7 @@ class Matches(NamedTuple):
         return reasons.count("newer_than_catalogue") > (films - reasons.count("not_rated")) / 2
 
 
-class _Proof(IntEnum):
+class Proof(IntEnum):
     """What a match rests on, strongest first."""
 
     IMDB_ID = 0
@@ -54,26 +55,33 @@ class _Proof(IntEnum):
     SERIES_NAME = 4  # "Star Wars". Sequels share it, so the year must be exact.
 
 
-_Named = list[tuple[_Proof, Movie]]
+Strength = tuple[int, int]  # The proof, and how many years apart. Less is stronger.
+_Named = list[tuple[Proof, Movie]]
 
 
 class Matcher:
     def __init__(self, catalogue: Catalogue) -> None:
         self._by_imdb_id = {movie.imdb_id: movie for movie in catalogue.movies if movie.imdb_id}
         self._by_name: dict[str, _Named] = defaultdict(list)
-        self._by_year: dict[int, dict[Movie, str]] = defaultdict(dict)
+        self._movies = catalogue.movies
         for movie in catalogue.movies:
             for proof, name in _names(movie):
                 self._by_name[_key(name)].append((proof, movie))
-            if movie.year:
-                self._by_year[movie.year][movie] = simplify(names_of(movie.title)[0])
         self._by_name.pop("", None)
         # A few films added by hand do not make an old catalogue recent.
         years = sorted(movie.year for movie in catalogue.movies if movie.year)
         self.last_year = years[-1 - len(years) // 300] if years else None
 
+    @cached_property
+    def _by_year(self) -> dict[int, dict[Movie, str]]:
+        names: dict[int, dict[Movie, str]] = defaultdict(dict)
+        for movie in self._movies:
+            if movie.year:
+                names[movie.year][movie] = simplify(names_of(movie.title)[0])
+        return names
+
     def match(self, entries: Sequence[Entry]) -> Matches:
-        claims: dict[Movie, list[tuple[tuple[int, int], Entry]]] = defaultdict(list)
+        claims: dict[Movie, list[tuple[Strength, Entry]]] = defaultdict(list)
         unmatched = []
         for entry in entries:
             if not entry.is_film or entry.rating is None:
@@ -81,8 +89,8 @@ class Matcher:
                     Unmatched(entry, "not_rated" if entry.is_film else "not_a_film", [])
                 )
                 continue
-            named = self._named(entry)
-            strength, movies = self._best(entry, named)
+            named = self.named(entry)
+            strength, movies = self.best(entry, named)
             if len(movies) == 1:
                 claims[movies[0]].append((strength, entry))
             elif movies:
@@ -108,20 +116,21 @@ class Matcher:
                 ratings.append(Rating(movie.movie_id, latest.rating, latest.rated_at))
         return Matches(ratings, unmatched)
 
-    def _best(self, entry: Entry, named: _Named) -> tuple[tuple[int, int], list[Movie]]:
-        """Return the movies with the strongest proof, and that as (proof, years apart)."""
+    def best(self, entry: Entry, named: _Named) -> tuple[Strength, list[Movie]]:
+        """Return the movies with the strongest proof, and its strength."""
         if entry.imdb_id in self._by_imdb_id:
-            return (_Proof.IMDB_ID, 0), [self._by_imdb_id[entry.imdb_id]]
-        found: dict[tuple[int, int], dict[Movie, None]] = defaultdict(dict)
+            return (Proof.IMDB_ID, 0), [self._by_imdb_id[entry.imdb_id]]
+        found: dict[Strength, dict[Movie, None]] = defaultdict(dict)
         for proof, movie in named:
             if entry.year and movie.year and not (entry.imdb_id and movie.imdb_id):
                 apart = abs(entry.year - movie.year)  # Sites differ on festival and release years.
-                if apart <= (proof != _Proof.SERIES_NAME):
+                if apart <= (proof != Proof.SERIES_NAME):
                     found[proof, apart][movie] = None
         strongest = min(found, default=(0, 0))
         return strongest, list(found[strongest])
 
-    def _named(self, entry: Entry) -> _Named:
+    def named(self, entry: Entry) -> _Named:
+        """The movies of any year that go by one of the entry's titles."""
         names = {name for title in entry.titles for name in (title, names_of(title)[0])}
         keys = set(map(_key, names))
         return [named for key in sorted(keys) for named in self._by_name.get(key, ())]
@@ -142,14 +151,14 @@ def _key(name: str) -> str:
     return simplify(name).replace(" ", "")
 
 
-def _names(movie: Movie) -> Iterator[tuple[_Proof, str]]:
+def _names(movie: Movie) -> Iterator[tuple[Proof, str]]:
     main, *alternatives = names_of(movie.title)
-    yield _Proof.TITLE, main
+    yield Proof.TITLE, main
     for name in alternatives:
-        yield _Proof.ALTERNATIVE_TITLE, name
+        yield Proof.ALTERNATIVE_TITLE, name
     for name in (main, *alternatives):
         first, *rest = _PART_BREAK.split(name)
         if rest:
-            yield _Proof.SERIES_NAME, first
-            yield _Proof.SUBTITLE, names_of(rest[-1])[0]
-            yield _Proof.SUBTITLE, f"{first} {rest[-1]}"  # "Star Wars: A New Hope"
+            yield Proof.SERIES_NAME, first
+            yield Proof.SUBTITLE, names_of(rest[-1])[0]
+            yield Proof.SUBTITLE, f"{first} {rest[-1]}"  # "Star Wars: A New Hope"

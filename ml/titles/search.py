@@ -1,66 +1,120 @@
-"""Find movies by title, forgiving case, accents, prefixes, typos and moved articles."""
+"""Find movies by title, person or keyword, forgiving case, accents, prefixes and typos."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
+from functools import cache
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from ml.data.catalogue import Catalogue
+from ml.data.records import Movie
 from ml.numerics.arrays import Indices
 from ml.titles.normalising import names_of, simplify, year_of
+from ml.titles.postings import Postings
 
 MAX_WORDS = 12
+MIN_TAG_PREFIX = 4  # A shorter query starts somebody's name in nearly every movie.
+
+_Pairs = list[tuple[str, int]]
 
 
 class TitleIndex:
+    """It never changes, so threads can share it: see `updated`. A tag is a person or a keyword."""
+
     def __init__(self, catalogue: Catalogue) -> None:
-        self._by_name: dict[str, set[int]] = defaultdict(set)
-        self._by_word: dict[str, set[int]] = defaultdict(set)
-        for index, movie in enumerate(catalogue.movies):
-            year = [str(movie.year)] if movie.year else []
-            for name in map(simplify, names_of(movie.title)):
-                joined = name.replace(" ", "")  # "Spider-Man" is "Spiderman".
-                self._by_name[joined].add(index)
-                self._by_name["".join([joined, *year])].add(index)
-                for word in (*name.split(), joined, *year):
-                    self._by_word[word].add(index)
-        self._words = sorted(self._by_word)
+        self._movies: Sequence[Movie] = ()
+        self._by_name = self._by_word = self._by_tag = Postings[int]()
+        self._tags_by_word = Postings[str]()
+        self._put(catalogue, range(len(catalogue)))
+
+    def updated(self, catalogue: Catalogue, changed_indices: Iterable[int]) -> "TitleIndex":
+        """Return the index of a catalogue that differs from this one's only at these indices."""
+        other = copy(self)
+        other._put(catalogue, sorted(set(map(int, changed_indices))))
+        return other
 
     def named(self, title: str) -> set[int]:
         """The movies that go by exactly this name, with or without their year."""
-        return self._by_name.get(_as_query(title).replace(" ", ""), set())
+        return self._by_name.of([_as_query(title).replace(" ", "")])
 
     def search(self, query: str, popularity: Indices) -> list[int]:
-        """Movie indices: those with exactly this name, then the rest, each best-known first."""
+        """Movie indices: those with exactly this name, other titles, then people and keywords.
+
+        Titles with a typo come last, and only if none matches as typed. Each group has its
+        best-known first.
+        """
         text = _as_query(query)
         words = set(text.split()[:MAX_WORDS])
         if not words:
             return []
-        exact = self.named(query)
-        found = exact.union(set.intersection(*(self._movies(self._completions(w)) for w in words)))
-        if not found:
-            found = set.intersection(
-                *(self._movies(self._completions(word) + self._near_misses(word)) for word in words)
-            )
-            whole_names = self._near_misses(text.replace(" ", ""))
-            exact = set().union(*(self._by_name.get(name, ()) for name in whole_names))
-        return sorted(found, key=lambda index: (index not in exact, -popularity[index], index))
+        exact, titled = self.named(query), self._titled(words)
+        groups = [exact, titled, self._tagged(text)]
+        if not exact and not titled:
+            similar = self._titled(words, with_typos=True)
+            groups += [
+                similar & self._by_name.of(self._near_misses(text.replace(" ", ""))),
+                similar,
+            ]
+        ranked = (sorted(group, key=lambda index: (-popularity[index], index)) for group in groups)
+        return list(dict.fromkeys(index for group in ranked for index in group))
 
-    def _movies(self, words: Iterable[str]) -> set[int]:
-        return set().union(*(self._by_word[word] for word in words))
+    def _titled(self, words: set[str], with_typos: bool = False) -> set[int]:
+        def having(word: str) -> set[int]:
+            typos = self._near_misses(word) if with_typos else []
+            return self._by_word.of(self._by_word.completions(word) + typos)
 
-    def _completions(self, prefix: str) -> list[str]:
-        start, end = (bisect_left(self._words, edge) for edge in (prefix, prefix + "\U0010ffff"))
-        return self._words[start:end]
+        return set.intersection(*map(having, words))
+
+    def _tagged(self, text: str) -> set[int]:
+        """One tag must have all the words: Tom Cruise and Colin Hanks are not Tom Hanks."""
+        *whole, last = text.split()[:MAX_WORDS]
+        by_word = self._tags_by_word
+        tags = by_word.of(by_word.completions(last) if len(text) >= MIN_TAG_PREFIX else [last])
+        return self._by_tag.of(tags.intersection(*(by_word.of([word]) for word in whole)))
 
     def _near_misses(self, word: str) -> list[str]:
         slips = min(len(word) // 4, 2)
         matches = process.extract(
-            word, self._words, scorer=OSA.distance, score_cutoff=slips, limit=None
+            word, self._by_word.terms, scorer=OSA.distance, score_cutoff=slips, limit=None
         )
         return [match for match, _, _ in matches]
+
+    def _put(self, catalogue: Catalogue, indices: Sequence[int]) -> None:
+        known = [index for index in indices if index < len(self._movies)]
+        old_names, old_words, old_tags = _terms(self._movies, known)
+        names, words, tags = _terms(catalogue.movies, indices)
+        by_tag = self._by_tag.updated(old_tags, tags)
+        self._tags_by_word = self._tags_by_word.updated(
+            _words_of({tag for tag, _ in old_tags if tag not in by_tag}),
+            _words_of({tag for tag, _ in tags if tag not in self._by_tag}),
+        )
+        self._by_name = self._by_name.updated(old_names, names)
+        self._by_word = self._by_word.updated(old_words, words)
+        self._by_tag, self._movies = by_tag, catalogue.movies
+
+
+def _terms(movies: Sequence[Movie], indices: Iterable[int]) -> tuple[_Pairs, _Pairs, _Pairs]:
+    """Return the whole names, the title words and the tags of these movies."""
+    names: _Pairs = []
+    words: _Pairs = []
+    tags: _Pairs = []
+    simplify_tag = cache(simplify)
+    for index in indices:
+        movie = movies[index]
+        year = [str(movie.year)] if movie.year else []
+        for name in map(simplify, names_of(movie.title)):
+            joined = name.replace(" ", "")  # "Spider-Man" is "Spiderman".
+            names += [(joined, index), ("".join([joined, *year]), index)]
+            words += [(word, index) for word in (*name.split(), joined, *year)]
+        tags += [
+            (simplify_tag(tag), index) for tag in movie.directors + movie.cast + movie.keywords
+        ]
+    return names, words, tags
+
+
+def _words_of(tags: Iterable[str]) -> Iterator[tuple[str, str]]:
+    return ((word, tag) for tag in tags for word in tag.split())
 
 
 def _as_query(text: str) -> str:

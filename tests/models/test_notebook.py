@@ -49,7 +49,7 @@ def test_movies_come_from_a_frame_too():
         (RATINGS.assign(rating=[4, 60, 1]), "ratings, row b: rating '60' is not from 0.5 to 5"),
         (RATINGS.assign(rating=[4, 3, None]), "row c: rating is empty"),
         (RATINGS.assign(userId=["a", None, "b"]), "row b: userId is empty"),
-        (RATINGS.drop(columns="userId"), "expected the columns user_id, movie_id, rating"),
+        (RATINGS.drop(columns="userId"), "expected the columns user_id, movie_id, but"),
         (RATINGS[:0], "has no ratings"),
         ([(1, 1, 5)], "must be a DataFrame"),
     ],

@@ -1,7 +1,7 @@
 import pytest
 
 from ml.data.catalogue import Catalogue
-from ml.data.records import Movie
+from ml.data.records import Movie, imdb_id_of
 from ml.sources.personal import Entry
 from ml.titles.matching import Matcher
 from ml.titles.normalising import names_of, year_of
@@ -29,7 +29,7 @@ MATCHER = Matcher(
 
 
 def match(*entries):
-    return MATCHER.match([Entry((title,), year, 4, imdb_id=imdb) for title, year, imdb in entries])
+    return MATCHER.match([Entry((title,), year, 4, imdb_id=imdb and imdb_id_of(imdb)) for title, year, imdb in entries])
 
 
 @pytest.mark.parametrize(

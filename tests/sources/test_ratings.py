@@ -71,7 +71,6 @@ REFUSED = {
     "no rating": (CLEAN + "3,30,,1706745600\n", "line 4: rating is empty"),
     "no user": (CLEAN + ",30,4,1706745600\n", "line 4: userId is empty"),
     "slash in a user id": (CLEAN + "a/b,30,4,1706745600\n", "line 4: userId 'a/b' cannot stand"),
-    "imdb ids": (HEADER + "1,tt0114709,4,1706745600\n", "movieId 'tt0114709' is not a number"),
     "fractional movie id": (CLEAN + "3,1.5,4,1706745600\n", "movieId '1.5' is not a whole"),
     "out of ten": (CLEAN + "3,30,8,1706745600\n", "line 4: rating '8' .* --scale 10"),
     "cut between cells": (CLEAN + "3,30,4", "line 4: expected 4 cells but found 3"),
