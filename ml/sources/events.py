@@ -75,6 +75,7 @@ def _kinds(table: Table, rated: Mask, kind: str | None) -> Indices:
     kinds: Indices = np.array([_code(str(one)) for one in written], dtype=np.int8)[codes]
     if "rating" in table and (kinds[~rated] < 0).all():
         table.refuse(~rated, "rating", "is empty")
+    table.refuse(~rated & table.cells("kind").isna(), "kind", "is empty")
     table.refuse(~rated & (kinds < 0), "kind", _UNKNOWN)
     return kinds
 

@@ -1,7 +1,6 @@
 """An inverted index that never changes: an update shares all that it leaves alone."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
@@ -10,7 +9,7 @@ Member = TypeVar("Member", bound=Hashable)
 
 class Postings(Generic[Member]):
     def __init__(self) -> None:
-        self._members: dict[str, frozenset[Member]] = {}
+        self._members: dict[str, tuple[Member, ...]] = {}  # Far smaller than sets.
         self.terms: list[str] = []  # In order.
 
     def __contains__(self, term: str) -> bool:
@@ -25,18 +24,17 @@ class Postings(Generic[Member]):
         return self.terms[start:end]
 
     def updated(
-        self, before: Iterable[tuple[str, Member]], after: Iterable[tuple[str, Member]]
+        self, lost: dict[str, list[Member]], gained: dict[str, list[Member]]
     ) -> "Postings[Member]":
-        """Return a copy in which some pairs of term and member have given way to others."""
-        lost, gained = _by_term(before), _by_term(after)
+        """Return a copy in which terms have lost some members, and then gained some."""
         changed = [term for term in lost | gained if lost.get(term) != gained.get(term)]
         if not changed:
             return self
         other = Postings[Member]()
         other._members, other.terms = self._members.copy(), self.terms.copy()
         for term in changed:
-            kept = self._members.get(term, frozenset()).difference(lost.get(term, ()))
-            if members := kept.union(gained.get(term, ())):
+            kept = self.of([term]).difference(lost.get(term, ())) if term in self else ()
+            if members := (*kept, *gained.get(term, ())):
                 other._members[term] = members
             else:
                 del other._members[term], other.terms[bisect_left(other.terms, term)]
@@ -44,10 +42,3 @@ class Postings(Generic[Member]):
             other.terms += new
             other.terms.sort()
         return other
-
-
-def _by_term(pairs: Iterable[tuple[str, Member]]) -> dict[str, list[Member]]:
-    found = defaultdict(list)
-    for term, member in pairs:
-        found[term].append(member)
-    return found

@@ -1,6 +1,7 @@
 """Find movies by title, person or keyword, forgiving case, accents, prefixes and typos."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache
 
@@ -16,7 +17,7 @@ from ml.titles.postings import Postings
 MAX_WORDS = 12
 MIN_TAG_PREFIX = 4  # A shorter query starts somebody's name in nearly every movie.
 
-_Pairs = list[tuple[str, int]]
+_Terms = dict[str, list[int]]
 
 
 class TitleIndex:
@@ -86,35 +87,38 @@ class TitleIndex:
         names, words, tags = _terms(catalogue.movies, indices)
         by_tag = self._by_tag.updated(old_tags, tags)
         self._tags_by_word = self._tags_by_word.updated(
-            _words_of({tag for tag, _ in old_tags if tag not in by_tag}),
-            _words_of({tag for tag, _ in tags if tag not in self._by_tag}),
+            _words_of({tag for tag in old_tags if tag not in by_tag}),
+            _words_of({tag for tag in tags if tag not in self._by_tag}),
         )
         self._by_name = self._by_name.updated(old_names, names)
         self._by_word = self._by_word.updated(old_words, words)
         self._by_tag, self._movies = by_tag, catalogue.movies
 
 
-def _terms(movies: Sequence[Movie], indices: Iterable[int]) -> tuple[_Pairs, _Pairs, _Pairs]:
-    """Return the whole names, the title words and the tags of these movies."""
-    names: _Pairs = []
-    words: _Pairs = []
-    tags: _Pairs = []
+def _terms(movies: Sequence[Movie], indices: Iterable[int]) -> tuple[_Terms, _Terms, _Terms]:
+    """Return these movies by whole name, by title word and by tag."""
+    names, words, tags = defaultdict(list), defaultdict(list), defaultdict(list)
     simplify_tag = cache(simplify)
     for index in indices:
         movie = movies[index]
         year = [str(movie.year)] if movie.year else []
         for name in map(simplify, names_of(movie.title)):
             joined = name.replace(" ", "")  # "Spider-Man" is "Spiderman".
-            names += [(joined, index), ("".join([joined, *year]), index)]
-            words += [(word, index) for word in (*name.split(), joined, *year)]
-        tags += [
-            (simplify_tag(tag), index) for tag in movie.directors + movie.cast + movie.keywords
-        ]
+            names[joined].append(index)
+            names["".join([joined, *year])].append(index)
+            for word in {*name.split(), joined, *year}:
+                words[word].append(index)
+        for tag in movie.directors + movie.cast + movie.keywords:
+            tags[simplify_tag(tag)].append(index)
     return names, words, tags
 
 
-def _words_of(tags: Iterable[str]) -> Iterator[tuple[str, str]]:
-    return ((word, tag) for tag in tags for word in tag.split())
+def _words_of(tags: Iterable[str]) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for tag in tags:
+        for word in tag.split():
+            found[word].append(tag)
+    return found
 
 
 def _as_query(text: str) -> str:

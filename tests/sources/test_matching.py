@@ -29,7 +29,12 @@ MATCHER = Matcher(
 
 
 def match(*entries):
-    return MATCHER.match([Entry((title,), year, 4, imdb_id=imdb and imdb_id_of(imdb)) for title, year, imdb in entries])
+    return MATCHER.match(
+        [
+            Entry((title,), year, 4, imdb_id=imdb and imdb_id_of(imdb))
+            for title, year, imdb in entries
+        ]
+    )
 
 
 @pytest.mark.parametrize(
