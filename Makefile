@@ -15,6 +15,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # make bench DATA=path/to/ml-1m. Needs wrk, GNU time and a C++ compiler.
 BENCH_DATA = "$(or $(DATA),data/ml-1m)"

@@ -4,24 +4,23 @@ import asyncio
 import gc
 import logging
 import sys
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
 
-from app.access import OPERATOR
 from app.api import movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
-from app.api.responses import SECURITY_SCHEMES, translate_errors
+from app.api.responses import translate_errors
+from app.api.routing import check_shortcuts
 from app.api.runtime import Runtime
 from app.files import in_use
-from app.serving.registry import POINTERS
-from app.serving.service import Service
-from app.serving.upkeep import keep_up
+from app.service.service import Service
+from app.service.upkeep import keep_up
 from app.settings import Settings
-from app.store.database import Database
+from app.store.registry import POINTERS
 from app.web import pages
 from ml.numerics.parallel import one_blas_thread
 
@@ -32,10 +31,11 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
 
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[dict[str, Any]]:
-        runtime = Runtime(service or Service(settings, Database.open(settings)))
+        check_shortcuts(app)
+        runtime = Runtime(service or Service(settings))
         for pointer in POINTERS:
             runtime.service.follow(pointer)
-        if trained := runtime.service.state(OPERATOR).trained:
+        if trained := runtime.service.state().trained:
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
         # Or the many objects of each batch would set the collector walking the caches.
         gc.set_threshold(50_000)
@@ -53,6 +53,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         version=version("matinee"),
         root_path=settings.root_path,
         lifespan=lifespan,
+        generate_unique_id_function=lambda route: route.name,  # Generated clients use these names.
         docs_url=None,  # app.web serves one that works offline.
         # Traces would carry URLs, and with them user ids.
         telemetry={"tracing": False, "metrics": False, "logs": False},
@@ -60,18 +61,8 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
     for resource in (predictions, recommendations, status, movies, users, ratings, personal, pages):
-        app.router.routes += resource.router.routes  # Included routers cost a second match.
-    app.openapi = _with_security_schemes(app.openapi)  # type: ignore[method-assign]
+        app.include_router(resource.router)
     translate_errors(app)
     app.add_middleware(LimitBody)
     app.add_middleware(Observe)
     return app
-
-
-def _with_security_schemes(describe: Callable[[], dict[str, Any]]) -> Callable[[], dict[str, Any]]:
-    def described() -> dict[str, Any]:
-        document = describe()
-        document["components"]["securitySchemes"] = SECURITY_SCHEMES
-        return document
-
-    return described

@@ -5,15 +5,15 @@ import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from app.errors import SettingsError
+from ml.classifier_names import BLEND, ClassifierName
 from ml.sources.editions import SAMPLE
 
-ModelName = Literal["blend", "naive_bayes"]
 # Names a folder where worker processes pool their request counts.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -25,7 +25,7 @@ class Settings(BaseSettings):
     data: str | None = None
     database_url: str | None = Field(None, repr=False)
     models_dir: Path | None = None
-    model: ModelName = "blend"
+    model: ClassifierName = BLEND
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     public: bool | None = None
     host: str = "127.0.0.1"

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 import ml
-from app.serving.registry import Registry
+from app.store.registry import Registry
 from benchmarks.load import Request, median_seconds, server
 from benchmarks.measuring import MATINEE, best_of, run
 from benchmarks.workloads import Workloads

@@ -8,12 +8,11 @@ from hypothesis import settings as hypothesis_settings
 
 import ml
 from app.access import api_key
-from app.cli import steps
-from app.cli.loading import load
 from app.main import create_app
+from app.service.importing import import_source
+from app.service.service import Service
 from app.settings import Settings
 from app.store import copies
-from app.store.database import Database
 from ml.progress import quiet
 from tests import postgresql
 from tests.helpers import absent
@@ -66,8 +65,8 @@ def model(sample):
 @pytest.fixture(scope="session")
 def sample_home(tmp_path_factory, model):
     """A home with the sample and its model. Tests use copies."""
-    service = steps.open_home(Settings(home=tmp_path_factory.mktemp("sample-home")))
-    load(service.settings, service.database, "sample")
+    service = Service(Settings(home=tmp_path_factory.mktemp("sample-home")))
+    import_source(service, "sample", quiet)
     service.registry.add(model)
     service.activate(model.version)
     service.database.close()
@@ -83,9 +82,8 @@ def home(sample_home, tmp_path):
 def cluster(sample_home):
     """A PostgreSQL server of the tests' own, with a database `sample` to copy."""
     with postgresql.started() as cluster:
-        target = Database.open(Settings(database_url=cluster.create("sample")))
-        copies.copy_to_postgresql(Database.open(Settings(home=sample_home)), target, quiet)
-        target.close()
+        settings = Settings(home=sample_home, database_url=cluster.create("sample"))
+        copies.copy_to_postgresql(settings, quiet)
         yield cluster
 
 

@@ -1,1 +1,1 @@
-"""The HTTP API. Each module holds one resource: its routes and their schemas."""
+"""The HTTP API: a module for each resource, with its routes and the requests that they take."""

@@ -1,7 +1,7 @@
 """The values that several resources share, each checked in one place."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Path, Query
 from pydantic import (
@@ -27,8 +27,6 @@ from ml.data.records import (
     user_id_problem,
 )
 
-T = TypeVar("T")
-
 MAX_BATCH = 10_000
 MAX_HISTORY = 20_000
 MAX_PAGE = 1000
@@ -42,12 +40,8 @@ class Body(BaseModel):
     model_config = EXACT
 
 
-class Items(BaseModel, Generic[T]):
-    items: list[T]
-
-
-class Page(Items[T], Generic[T]):
-    total: int
+def examples(*bodies: Any) -> ConfigDict:
+    return ConfigDict(json_schema_extra={"examples": list(bodies)})
 
 
 def _user_id(value: Any) -> str:

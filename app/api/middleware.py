@@ -9,7 +9,7 @@ from fastapi import HTTPException, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from app.api import bodies, monitoring
-from app.api.routing import Call
+from app.api.call import Call
 
 MAX_BODY_BYTES = 10 * 1024**2
 MAX_BODY_SECONDS = 120  # Or a sender who stalls would keep its room for ever.

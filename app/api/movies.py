@@ -3,13 +3,15 @@
 from typing import Annotated
 
 from fastapi import Query, Response
-from pydantic import BaseModel, ConfigDict, Field, StrictBool, StringConstraints
+from pydantic import Field, StrictBool, StringConstraints
 
-from app.api.fields import MAX_PAGE, Body, Items, Limit, MovieIdInPath, Offset, Page, Text, Year
-from app.api.responses import READS, WRITES, json_response
-from app.api.routing import Call, guarded_router
-from app.serving.movies import describe, find
-from app.store import movies
+from app.api.call import Call
+from app.api.fields import MAX_PAGE, Body, Limit, MovieIdInPath, Offset, Text, Year, examples
+from app.api.routing import guarded_router
+from app.api.runtime import Cost
+from app.api.security import READS, WRITES
+from app.service import movies
+from app.service.answers import Items, MovieOut, Page, SimilarOut
 from ml.data.filters import Filters
 from ml.data.records import Movie
 from ml.titles.normalising import year_of
@@ -24,9 +26,7 @@ GenreName = Annotated[
 
 
 class MovieIn(Body):
-    model_config = ConfigDict(
-        json_schema_extra={"examples": [{"title": "Arrival (2016)", "genres": ["Drama", "Sci-Fi"]}]}
-    )
+    model_config = examples({"title": "Arrival (2016)", "genres": ["Drama", "Sci-Fi"]})
 
     title: Text
     year: Annotated[Year, Field(strict=True)] | None = Field(
@@ -36,24 +36,10 @@ class MovieIn(Body):
     available: StrictBool = Field(True, description="If false, it is never recommended.")
 
 
-class MovieOut(BaseModel):
-    movie_id: int
-    title: str
-    display_title: str = Field(description='As people say it: "The Matrix".')
-    year: int | None
-    genres: list[str]
-    rating_count: int
-    available: bool
-
-
-class SimilarOut(MovieOut):
-    similarity: float = Field(description="From 0 to 1.")
-
-
 @router.get("/genres", **READS)
 async def list_genres(call: Call, limit: Limit = MAX_PAGE, offset: Offset = 0) -> Page[str]:
-    genres = list((await call.run.read(call.current)).catalogue.by_genre)
-    return Page[str](items=genres[offset : offset + limit], total=len(genres))
+    genres = list((await call.run(call.current)).catalogue.by_genre)
+    return {"items": genres[offset : offset + limit], "total": len(genres)}
 
 
 @router.get("/movies", response_model=Page[MovieOut], **READS)
@@ -67,26 +53,16 @@ async def list_movies(
     offset: Offset = 0,
 ) -> Response:
     """Search forgives case, accents, typos and moved articles, and puts the best-known first."""
-
-    def answer() -> Response:
-        state = call.current()
-        found = find(state, q, Filters(genre, year_from, year_to))
-        items = describe(state, found[offset : offset + limit])
-        return json_response({"items": items, "total": len(found)})
-
-    return await call.run.compute(answer)
+    filters = Filters(genre, year_from, year_to)
+    return await call.answer(
+        lambda: movies.page(call.current(), q, filters, limit, offset), Cost.MODEST
+    )
 
 
 @router.get("/movies/starters", response_model=Items[MovieOut], **READS)
 async def list_starters(call: Call, limit: Limit = 20, offset: Offset = 0) -> Response:
     """Well-known movies whose ratings say most about a newcomer's taste."""
-
-    def answer() -> Response:
-        state = call.current()
-        listed = state.model.starters[offset : offset + limit]
-        return json_response({"items": describe(state, listed)})
-
-    return await call.run.read(answer)
+    return await call.answer(lambda: movies.starters(call.current(), limit, offset))
 
 
 @router.get("/movies/{movie_id}/similar", response_model=Items[SimilarOut], **READS)
@@ -94,25 +70,12 @@ async def list_similar(
     movie_id: MovieIdInPath, call: Call, limit: Limit = 10, offset: Offset = 0
 ) -> Response:
     """Movies with the same fans, the same appeal and the same genres."""
-
-    def answer() -> Response:
-        state = call.current()
-        similar = state.model.similar(movie_id, limit, offset)
-        items = describe(state, [movie for movie, _ in similar])
-        for item, (_, similarity) in zip(items, similar, strict=True):
-            item["similarity"] = similarity
-        return json_response({"items": items})
-
-    return await call.run.read(answer)
+    return await call.answer(lambda: movies.similar(call.current(), movie_id, limit, offset))
 
 
 @router.get("/movies/{movie_id}", response_model=MovieOut, **READS)
 async def get_movie(movie_id: MovieIdInPath, call: Call) -> Response:
-    def answer() -> Response:
-        state = call.current()
-        return json_response(describe(state, [state.catalogue.movie(movie_id)])[0])
-
-    return await call.run.read(answer)
+    return await call.answer(lambda: movies.one(call.current(), movie_id))
 
 
 @router.put("/movies/{movie_id}", response_model=MovieOut, **WRITES)
@@ -121,7 +84,5 @@ async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Call) -> Respo
     year = year_of(body.title) if body.year is None else body.year
     genres = tuple(dict.fromkeys(body.genres))
     movie = Movie(movie_id, body.title, year, genres, available=body.available)
-    await call.run.write(
-        lambda connection: movies.put_one(connection, movie, tuple(MovieIn.model_fields))
-    )
-    return json_response((await call.run.read(lambda: describe(call.current(), [movie])))[0])
+    await call.run(lambda: movies.put(call.service, movie, tuple(MovieIn.model_fields)), Cost.WRITE)
+    return await call.answer(lambda: movies.describe(call.current(), [movie])[0])

@@ -3,27 +3,19 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
-from fastapi import Response
-from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
+from fastapi import Query, Response
+from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from app.api.fields import (
-    MAX_HISTORY,
-    MAX_PAGE,
-    Body,
-    Items,
-    MovieId,
-    MovieIdInQuery,
-    UserIdInPath,
-    Year,
-)
-from app.api.movies import MovieOut
-from app.api.predictions import Reason
-from app.api.responses import READS, extended, json_response
-from app.api.routing import Call, guarded_router
+from app.api import fields
+from app.api.call import Call
+from app.api.fields import MAX_HISTORY, MAX_PAGE, Body, MovieId, MovieIdInQuery, UserIdInPath, Year
+from app.api.routing import guarded_router, shortcut
+from app.api.runtime import Cost
+from app.api.security import READS
 from app.api.viewers import ViewerIn, look_up
-from app.serving.recommendations import recommend
-from app.settings import ModelName
+from app.service.answers import RecommendationsOut
+from app.service.recommendations import recommend
+from ml.classifier_names import ClassifierName
 from ml.data.filters import Filters
 from ml.errors import DataError
 
@@ -47,20 +39,15 @@ class Choices(Body):
     exclude: IdsInQuery = []
     min_probability: float = Field(0, ge=0, le=1)
     explain: bool = False
-    model: ModelName | None = None
+    model: ClassifierName | None = None
     limit: int = Field(10, ge=1, le=MAX_PAGE)
     offset: int = Field(0, ge=0, lt=2**31)
 
 
 class RecommendIn(Choices, ViewerIn):
-    model_config = ConfigDict(
-        strict=True,
-        json_schema_extra={
-            "examples": [
-                {"ratings": [{"movie_id": 260, "rating": 5}], "genre": ["Comedy"], "explain": True},
-                {"group": [{"user_id": 1}, {"ratings": [{"movie_id": 1, "rating": 5}]}]},
-            ]
-        },
+    model_config = ConfigDict(strict=True) | fields.examples(
+        {"ratings": [{"movie_id": 260, "rating": 5}], "genre": ["Comedy"], "explain": True},
+        {"group": [{"user_id": 1}, {"ratings": [{"movie_id": 1, "rating": 5}]}]},
     )
 
     among: IdsInBody | None = None
@@ -81,44 +68,12 @@ class RecommendIn(Choices, ViewerIn):
         return self
 
 
-class Member(BaseModel):
-    user_id: str | None
-    probability: float
-    because: list[Reason] | None = None
-
-
-class RecommendationOut(MovieOut):
-    probability: float = Field(description="As /predict gives it. For a group, the lowest.")
-    expected_rating: float
-    because: list[Reason] | None = Field(None, description="With `explain`, for one viewer.")
-    members: list[Member] | None = Field(None, description="For a group, in its order.")
-
-
-class RecommendationsOut(Items[RecommendationOut]):
-    model: ModelName
-    model_version: str
-
-
-_QUERY = Choices.model_json_schema()["properties"]
-_PARAMETERS = [{"name": name, "in": "query", "schema": schema} for name, schema in _QUERY.items()]
-_REPEATABLE = ("genre", "among", "exclude")
-
-
-@router.get(
-    "/users/{user_id}/recommendations",
-    response_model=RecommendationsOut,
-    **extended(READS, openapi_extra={"parameters": _PARAMETERS}),
-)
-async def recommend_to_user(user_id: UserIdInPath, call: Call) -> Response:
+@router.get("/users/{user_id}/recommendations", response_model=RecommendationsOut, **READS)
+@shortcut
+async def recommend_to_user(
+    user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Call
+) -> Response:
     """Movies that the user is likely both to watch and to like. Rated ones never come back."""
-    # FastAPI would take as long to read ten query parameters as the ranking takes.
-    query = call.query_params
-    given = {name: query.getlist(name) if name in _REPEATABLE else query[name] for name in query}
-    try:
-        choices = Choices.model_validate(given)
-    except ValidationError as error:
-        problems = [problem | {"loc": ("query", *problem["loc"])} for problem in error.errors()]
-        raise RequestValidationError(problems) from None
     return await _answer(call, [ViewerIn(user_id=user_id)], choices)
 
 
@@ -135,8 +90,8 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
         )
     state, stored = await look_up(call, members)
 
-    def answer() -> Response:
-        picks = recommend(
+    def answer() -> RecommendationsOut:
+        return recommend(
             state,
             [(member.user_id, member.viewer(state, stored)) for member in members],
             choices.model or call.service.settings.model,
@@ -148,13 +103,11 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
             limit=choices.limit,
             offset=choices.offset,
         )
-        return json_response(picks)
 
     is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
     is_short &= len(members[0].ratings or ()) <= QUICK_HISTORY
-    is_quick = is_short and not choices.explain and not choices.min_probability
-    if is_quick:
-        return await call.run.read(answer)
+    if is_short and not choices.explain and not choices.min_probability:
+        return await call.answer(answer)
     work = sum(WORK_PER_VIEWER + member.history_length(stored) for member in members)
     work *= choices.limit if choices.explain else 1
-    return await (call.run.compute if work <= MODEST_WORK else call.lane.run)(answer)
+    return await call.answer(answer, Cost.MODEST if work <= MODEST_WORK else Cost.DEAR)

@@ -26,6 +26,16 @@ _STATUS: dict[type[MatineeError], int] = {
     DataError: 422,
     UnavailableError: 503,
 }
+_MEANING = {
+    400: "The body cannot be decoded.",
+    401: "The API key is needed.",
+    404: "The user or movie is unknown.",
+    408: "A large body took too long to arrive.",
+    409: "The id is taken, or belongs to the published data.",
+    413: "The request is past a size limit.",
+    422: "A field is wrong.",
+    503: "The database or the model is missing.",
+}
 
 
 class Problem(BaseModel):
@@ -38,42 +48,8 @@ class Failure(BaseModel):
     detail: str | list[Problem]
 
 
-def _failures(descriptions: dict[int, str]) -> dict[int | str, Any]:
-    return {
-        status: {"model": Failure, "description": text} for status, text in descriptions.items()
-    }
-
-
-_UNAVAILABLE = _failures({503: "The database or the model is missing."})
-_COMMON = _UNAVAILABLE | _failures(
-    {
-        400: "The body cannot be decoded.",
-        401: "The API key is needed.",
-        404: "The user or movie is unknown.",
-        408: "A large body took too long to arrive.",
-        413: "The request is past a size limit.",
-        422: "A field is wrong.",
-    }
-)
-# The three access rules, as OpenAPI states them.
-SECURITY_SCHEMES = {
-    "apiKey": {"type": "http", "scheme": "bearer", "description": "`matinee key` prints it."}
-}
-NO_KEY: list[Any] = []
-KEY: list[Any] = [{"apiKey": []}]
-KEY_UNLESS_PUBLIC: list[Any] = [*KEY, {}]
-
-# The options of each kind of route.
-OPEN: dict[str, Any] = {"responses": _UNAVAILABLE, "openapi_extra": {"security": NO_KEY}}
-READS: dict[str, Any] = {"responses": _COMMON, "openapi_extra": {"security": KEY_UNLESS_PUBLIC}}
-WRITES: dict[str, Any] = {
-    "responses": _COMMON | _failures({409: "The id is taken, or belongs to the published data."}),
-    "openapi_extra": {"security": KEY},
-}
-
-
-def extended(options: dict[str, Any], **more: dict[Any, Any]) -> dict[str, Any]:
-    return options | {name: options[name] | extra for name, extra in more.items()}
+def failures(*statuses: int) -> dict[int | str, Any]:
+    return {status: {"model": Failure, "description": _MEANING[status]} for status in statuses}
 
 
 def json_response(content: Any) -> Response:

@@ -1,92 +1,96 @@
-"""What stands between a request and its route: the access rule, the query and the body."""
+"""What this API's routes add to FastAPI's: two early refusals, and a shortcut for the busiest."""
 
+import inspect
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
-from typing import Any, get_type_hints
+from typing import Any, TypeVar
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, FastAPI, Request, Response
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.exceptions import RequestValidationError
-from fastapi.params import Query
-from fastapi.routing import APIRoute
-from pydantic import BaseModel
+from fastapi.params import Cookie, Header, Path
+from fastapi.routing import APIRoute, iter_route_contexts
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
 from app.api import bodies
-from app.api.responses import KEY_UNLESS_PUBLIC, NO_KEY, problems_of
-from app.api.runtime import Lane, Runtime
-from app.serving.state import State
+from app.api.call import Call
+from app.api.security import KEY, KeyRule, anyone
+
+Endpoint = TypeVar("Endpoint", bound=Callable[..., Coroutine[Any, Any, Response]])
+
+_NOT_QUERY = (Cookie, Header, Path)
+_SHORTCUTS: set[object] = set()
 
 
-class Call(Request):
-    """A request that has passed its route's access rule, with the worker that serves it."""
+def shortcut(endpoint: Endpoint) -> Endpoint:
+    """Call this endpoint directly when a request is plain and valid. FastAPI takes all others.
 
-    def __init__(self, request: Request) -> None:
-        super().__init__(request.scope, request.receive)
-        self.run: Runtime = request.scope["state"]["runtime"]
-        self.service = self.run.service
-        self.access = self.run.access(request.headers.get("authorization", ""))
+    FastAPI's general binding costs as much as a prediction. The endpoint may take path parameters,
+    a query model, a body model and the Call, and depend on nothing but its access rule.
+    """
+    _SHORTCUTS.add(endpoint)
+    return endpoint
 
-    def current(self) -> State:
-        return self.service.state(self.access)
 
-    @property
-    def lane(self) -> Lane:
-        return self.run.lanes[self.scope["route"].name, self.access]
-
-    async def json(self) -> Any:
-        """FastAPI would validate on the event loop, so a large body is handed to it validated."""
-        body = await self.body()
-        if len(body) <= bodies.SMALL_BYTES:
-            return bodies.decode(body)
-
-        def validated() -> Any:
-            bodies.check_structure(body)
-            field = self.scope["route"].body_field
-            value, errors = field.validate(bodies.decode(body), loc=("body",))
-            if errors:  # FastAPI would turn any other exception into a 400.
-                raise HTTPException(422, problems_of(errors))
-            return value
-
-        return await self.lane.run(validated)
+def check_shortcuts(app: FastAPI) -> None:
+    """Refuse to start if a shortcut would skip anything, wherever that was added."""
+    for route in iter_route_contexts(app.routes):
+        if route.endpoint in _SHORTCUTS:
+            needs = route.dependant
+            bound = (*needs.path_params, *needs.query_params, *needs.body_params)
+            taken = inspect.signature(needs.call).parameters.keys() - {needs.request_param_name}
+            depended_on = {one.call for one in needs.dependencies} - {_rule(route.original_route)}
+            if depended_on or taken != {field.name for field in bound}:
+                raise TypeError(f"{route.name} needs more than @shortcut gives it. Take that off.")
 
 
 class GuardedRoute(APIRoute):
-    """Enforces the access rule that a route declares, before its body is even read.
-
-    A route that declares nothing needs the key. A FastAPI dependency would do this too, but costs
-    as much as a prediction.
-    """
+    """Refuses a caller before the body is read, which FastAPI does ahead of any dependency."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle = super().get_route_handler()
-        security = (self.openapi_extra or {}).get("security")
-        parameters = _query_parameters(self)
-        hints = get_type_hints(self.endpoint)
-        takes_body_alone = (
-            hints.keys() == {"body", "call", "return"} and hints["return"] is Response
-        )
+        handle, is_shortcut = super().get_route_handler(), self.endpoint in _SHORTCUTS
+        rule = _rule(self)
+        parameters = get_flat_params(self.dependant)
+        known = {one.alias for one in parameters if not isinstance(one.field_info, _NOT_QUERY)}
 
         async def guarded(request: Request) -> Response:
             call = Call(request)
-            if security == KEY_UNLESS_PUBLIC:
-                call.access.require_reader()
-            elif security != NO_KEY:
-                call.access.require_key()
+            if isinstance(rule, KeyRule):
+                rule.require(call.access)
             if call.scope["query_string"]:
-                _refuse_unknown_parameters(call, parameters)
-            if takes_body_alone and (body := await _valid_body(call, hints["body"])):
-                return await self.endpoint(body, call)  # FastAPI's general binding is slow.
+                _refuse_unknown_parameters(call, known)
+            if is_shortcut and (arguments := await self._bind(call)):
+                return await self.endpoint(**arguments)
             return await handle(call)
 
         return guarded
 
+    async def _bind(self, call: Call) -> dict[str, Any] | None:
+        """Return None if anything is amiss or unusual, such as a list in the query."""
+        needs = self.dependant
+        given = [(field, call.path_params[field.name]) for field in needs.path_params]
+        given += [(field, dict(call.query_params)) for field in needs.query_params]
+        given += [(field, await _small_json(call)) for field in needs.body_params]
+        arguments: dict[str, Any] = {str(needs.request_param_name): call}
+        for field, value in given:
+            arguments[field.name], errors = field.validate(value)
+            if errors:
+                return None
+        return arguments
 
-def _query_parameters(route: APIRoute) -> set[str]:
-    """Those that the OpenAPI page lists for the route."""
-    bound = {p.alias for p in get_flat_params(route.dependant) if isinstance(p.field_info, Query)}
-    return bound | {extra["name"] for extra in (route.openapi_extra or {}).get("parameters", ())}
+
+def _rule(route: Any) -> object:
+    declared = (one.dependency for one in route.dependencies)
+    return next((one for one in declared if isinstance(one, KeyRule) or one is anyone), KEY)
+
+
+async def _small_json(call: Call) -> Any:
+    if call.headers.get("content-type") == "application/json":
+        with suppress(ValueError, ClientDisconnect):
+            if len(body := await call.body()) <= bodies.SMALL_BYTES:
+                return from_json(body)
+    return b""  # No model takes this, where an optional one would take None.
 
 
 def _refuse_unknown_parameters(request: Request, known: set[str]) -> None:
@@ -94,15 +98,6 @@ def _refuse_unknown_parameters(request: Request, known: set[str]) -> None:
     if unknown := [name for name in request.query_params if name not in known]:
         problem = {"type": "extra_forbidden", "msg": "Extra inputs are not permitted"}
         raise RequestValidationError([problem | {"loc": ("query", name)} for name in unknown])
-
-
-async def _valid_body(call: Call, schema: type[BaseModel]) -> BaseModel | None:
-    """Return None if anything is amiss, so that FastAPI goes on to say what."""
-    if call.headers.get("content-type") == "application/json":
-        with suppress(ValueError, ClientDisconnect):
-            if len(body := await call.body()) <= bodies.SMALL_BYTES:
-                return schema.model_validate(from_json(body))
-    return None
 
 
 def guarded_router(tag: str) -> APIRouter:

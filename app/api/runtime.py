@@ -5,13 +5,11 @@ import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum, auto
 from typing import TypeVar
 
-from sqlalchemy import Connection
-
 from app.access import Access, api_key
-from app.serving.service import Found, Service
-from app.store import sources
+from app.service.service import Found, Service
 
 T = TypeVar("T")
 
@@ -19,37 +17,40 @@ READING_THREADS = 8
 LARGE_BODIES_PER_LANE = 2  # One arrives while the other is worked on.
 
 
+class Cost(Enum):
+    """What a piece of work may take, which decides where it runs."""
+
+    QUICK = auto()  # A few milliseconds.
+    MODEST = auto()  # Up to about a tenth of a second.
+    DEAR = auto()  # Seconds.
+    WRITE = auto()  # A transaction, which can wait long for its turn.
+
+
 class Lane:
-    """Where work that can take seconds waits its turn, out of the way of everything else."""
+    """Where dear work waits its turn, out of the way of everything else."""
 
     def __init__(self) -> None:
         self.thread = ThreadPoolExecutor(1, "lane")
         self.room_for_a_body = asyncio.Semaphore(LARGE_BODIES_PER_LANE)
 
-    async def run(self, work: Callable[[], T]) -> T:
-        return await asyncio.wrap_future(self.thread.submit(work))
-
 
 class Runtime:
     def __init__(self, service: Service) -> None:
         self.service = service
-        self._key = api_key(service.settings).encode()
-        with service.database.reading() as connection:
-            started_public = sources.read_home(connection).public
-        public = service.settings.public
-        self._public = started_public if public is None else public
+        self._key, self._public = api_key(service.settings).encode(), service.is_public()
         self._gathering: dict[Access, tuple[set[str], asyncio.Task[Found]]] = {}
         # Apart, so that neither waiting writes nor long batches hold up the quick reads.
-        self._reading = ThreadPoolExecutor(READING_THREADS, "read")
-        # One thread each: two that compute at once mostly fight over the interpreter lock.
-        self._computing = ThreadPoolExecutor(1, "compute")
-        self._writing = ThreadPoolExecutor(1, "write")
+        self._threads = {
+            Cost.QUICK: ThreadPoolExecutor(READING_THREADS, "read"),
+            # One thread each: two that compute at once mostly fight over the interpreter lock.
+            Cost.MODEST: ThreadPoolExecutor(1, "compute"),
+            Cost.WRITE: ThreadPoolExecutor(1, "write"),
+        }
         # By route and access, so that a stranger never makes the key's holder wait.
         self.lanes: dict[tuple[str, Access], Lane] = defaultdict(Lane)
 
     def close(self) -> None:
-        lanes = [lane.thread for lane in self.lanes.values()]
-        for threads in (self._reading, self._computing, *lanes, self._writing):
+        for threads in (*(lane.thread for lane in self.lanes.values()), *self._threads.values()):
             threads.shutdown()
         self.service.database.close()
 
@@ -71,30 +72,12 @@ class Runtime:
 
     async def _look_up(self, access: Access) -> Found:
         wanted, _ = self._gathering.pop(access)
-        return await self.read(lambda: self.service.viewers(list(wanted), access))
+        return await self.run(lambda: self.service.viewers(list(wanted), access))
 
-    async def read(self, work: Callable[[], T]) -> T:
-        """Run quick work. A SQLite read never waits, and costs less than a change of thread."""
-        if self.service.database.is_sqlite:
-            return work()
-        return await asyncio.wrap_future(self._reading.submit(work))
-
-    async def compute(self, work: Callable[[], T]) -> T:
-        """Run work that can take more than a few milliseconds. Seconds need a Lane."""
-        return await asyncio.wrap_future(self._computing.submit(work))
-
-    async def query(self, work: Callable[[Connection], T]) -> T:
-        def run() -> T:
-            with self.service.database.reading() as connection:
-                return work(connection)
-
-        return await asyncio.wrap_future(self._reading.submit(run))
-
-    async def write(self, work: Callable[[Connection], T]) -> T:
-        """Run one transaction, after those that came before it."""
-
-        def run() -> T:
-            with self.service.database.writing() as connection:
-                return work(connection)
-
-        return await asyncio.wrap_future(self._writing.submit(run))
+    async def run(
+        self, work: Callable[[], T], cost: Cost = Cost.QUICK, lane: Lane | None = None
+    ) -> T:
+        if cost is Cost.QUICK and self.service.database.is_sqlite:
+            return work()  # A SQLite read never waits, and costs less than a change of thread.
+        threads = lane.thread if lane else self._threads[cost]
+        return await asyncio.wrap_future(threads.submit(work))

@@ -4,37 +4,36 @@ from typing import Any
 
 from fastapi import Response
 
-from app.access import OPERATOR
 from app.api import monitoring
-from app.api.responses import OPEN, READS, extended, json_response
-from app.api.routing import Call, guarded_router
-from app.settings import ModelName
+from app.api.call import Call
+from app.api.routing import guarded_router
+from app.api.runtime import Cost
+from app.api.security import OPEN, READS
+from ml.classifier_names import ClassifierName
 from ml.evaluation.view import view
 
 router = guarded_router("status")
 
+_AS_TEXT = {"responses": READS["responses"] | {200: {"content": {"text/plain": {}}}}}
+
 
 @router.get("/metrics", response_model=dict[str, Any], **READS)
-async def metrics(call: Call, model: ModelName | None = None, curves: bool = False) -> Response:
+async def metrics(
+    call: Call, model: ClassifierName | None = None, curves: bool = False
+) -> Response:
     """The active model's report on held-out ratings: `precision`, `recall`, `auc` and more.
 
     `model` chooses whose figures stand at the top level. An undefined figure is null.
     """
-    state = await call.run.read(call.current)
     name = model or call.service.settings.model
-    return json_response(view(state.model.report, name, curves=curves))
+    return await call.answer(lambda: view(call.current().model.report, name, curves=curves))
 
 
-@router.get(
-    "/metrics/prometheus",
-    response_class=Response,
-    **extended(READS, responses={200: {"content": {"text/plain": {}}}}),
-)
+@router.get("/metrics/prometheus", response_class=Response, **READS | _AS_TEXT)
 async def prometheus(call: Call) -> Response:
     """Requests, latency, and the model's version and age. It answers in a database outage too."""
-    text = await call.run.compute(
-        lambda: monitoring.exposition(call.service.model_for(call.access))
-    )
+    model = call.service.model_for(call.access)
+    text = await call.run(lambda: monitoring.exposition(model), Cost.MODEST)
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
@@ -47,5 +46,5 @@ async def health() -> dict[str, str]:
 @router.get("/ready", **OPEN)
 async def ready(call: Call) -> dict[str, str]:
     """The database and the model can both be used."""
-    state = await call.run.read(lambda: call.service.state(OPERATOR))
+    state = await call.run(call.service.state)
     return {"status": "ready", "model_version": state.model.version}

@@ -6,10 +6,10 @@ from typing import Annotated, NotRequired, Self
 from pydantic import Field, model_validator, with_config
 from typing_extensions import TypedDict
 
+from app.api.call import Call
 from app.api.fields import EXACT, MAX_HISTORY, Body, MovieId, Stars, Time, UserId
-from app.api.routing import Call
-from app.serving.service import Found
-from app.serving.state import State
+from app.service.service import Found
+from app.service.state import State
 from ml.algorithms.viewer import Viewer
 
 
@@ -37,7 +37,7 @@ class ViewerIn(Body):
 
     def viewer(self, state: State, stored: Mapping[str, Viewer]) -> Viewer:
         if self.user_id is None:
-            return Viewer.of(map(as_row, self.ratings or ()), state.catalogue)
+            return state.model.viewer(map(as_row, self.ratings or ()))
         return stored[self.user_id]
 
     def history_length(self, stored: Mapping[str, Viewer]) -> int:
@@ -46,7 +46,7 @@ class ViewerIn(Body):
 
 async def look_up(call: Call, members: Sequence[ViewerIn]) -> Found:
     user_ids = [member.user_id for member in members if member.user_id is not None]
-    state, stored = await call.run.viewers(user_ids, call.access)
+    state, stored = await call.runtime.viewers(user_ids, call.access)
     for user_id in user_ids:
         if user_id not in stored:
             raise call.access.no_such_user(user_id)

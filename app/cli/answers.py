@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from app.cli.options import Home, Json, ModelOption
+from app.cli.spreadsheet import write_csv
 from app.cli.terminal import progress_bar, say
 from ml.errors import DataError
 
@@ -16,7 +17,6 @@ PAIR_COLUMNS = (
     "user_id", "movie_id", "title", "prediction", "probability", "expected_rating", "basis",
     "rated", "error",
 )  # fmt: skip
-PAIRS_PER_STEP = 50_000
 PICK_COLUMNS = ("user_id", "rank", "movie_id", "title", "probability", "expected_rating")
 
 Out = Annotated[Path | None, Option(metavar="OUT.csv", help="Write CSV to this file.")]
@@ -42,16 +42,14 @@ def predict(
     if pairs or out or not user or bool(movie) == bool(title):
         raise DataError("Give either USER and MOVIE, or --pairs IN.csv --out OUT.csv.")
 
-    from app.cli import steps
-    from app.serving.movies import the_one_titled
-    from app.serving.predictions import predict_one
+    from app.service import movies, opening, predictions
 
-    service = steps.open_trained_home(home, model=model)
+    service = opening.open_trained(home, model, say)
     state, viewer = service.viewer(user)
     is_id = re.fullmatch("[0-9]{1,20}", movie or "")
     wanted = movie or title or ""
-    movie_id = int(wanted) if is_id else the_one_titled(state, wanted).movie_id
-    answer = predict_one(
+    movie_id = int(wanted) if is_id else movies.the_one_titled(state, wanted).movie_id
+    answer = predictions.predict_one(
         state.model, viewer, user, movie_id, service.settings.model, explain=explain
     )
     print(json.dumps(answer, indent=2) if as_json else _in_words(answer))
@@ -76,19 +74,13 @@ def recommend(
     if bool(user) == everyone:
         raise DataError("Give either USER or --all.")
 
-    from app.cli import steps
-    from app.cli.spreadsheet import write_csv
-    from app.serving import recommendations
+    from app.service import opening, recommendations
     from ml.data.filters import Filters
 
-    service = steps.open_trained_home(home, model=model)
-    filters = Filters(genre or (), year_from, year_to)
+    service = opening.open_trained(home, model, say)
     name = service.settings.model
-    options: dict[str, Any] = {
-        "limit": limit,
-        "filters": filters,
-        "min_probability": min_probability,
-    }
+    options: dict[str, Any] = {"limit": limit, "min_probability": min_probability}
+    options["filters"] = Filters(genre or (), year_from, year_to)
     if not user or out:
         with progress_bar() as progress:
             rows = recommendations.as_rows(service, user, progress, model=name, **options)
@@ -105,7 +97,7 @@ def recommend(
     return None
 
 
-def _in_words(answer: dict[str, Any]) -> str:
+def _in_words(answer: Mapping[str, Any]) -> str:
     lines = [
         f"{answer['title']}: {answer['prediction']} (probability {answer['probability']:.2f}, "
         f"expected rating {answer['expected_rating']:.1f})"
@@ -115,7 +107,7 @@ def _in_words(answer: dict[str, Any]) -> str:
     return "\n".join(lines + _reasons(answer))
 
 
-def _reasons(answer: dict[str, Any]) -> list[str]:
+def _reasons(answer: Mapping[str, Any]) -> list[str]:
     return [
         f"      {reason['effect']:+.3f}  rated {reason['title']} {reason['rating']:g}"
         for reason in answer.get("because", ())
@@ -123,25 +115,18 @@ def _reasons(answer: dict[str, Any]) -> list[str]:
 
 
 def _predict_file(home: Path | None, model: str | None, pairs: Path, out: Path | None) -> None:
-    from app.access import OPERATOR
-    from app.cli import steps
-    from app.cli.spreadsheet import write_csv
-    from app.serving.predictions import predict_pairs
+    from app.service import opening, predictions
     from ml.sources.pairs import read_pairs
 
-    asked = read_pairs(pairs)
-    service = steps.open_trained_home(home, model=model)
+    asked, service = read_pairs(pairs), opening.open_trained(home, model, say)
     failed = 0
 
-    def answers() -> Iterator[dict[str, Any]]:
+    def counted(answer: Mapping[str, Any]) -> Mapping[str, Any]:
         nonlocal failed
-        with progress_bar() as progress:
-            for start in range(0, len(asked), PAIRS_PER_STEP):
-                progress("Predicting", start / len(asked))
-                step = asked[start : start + PAIRS_PER_STEP]
-                for answer in predict_pairs(service, OPERATOR, step, service.settings.model):
-                    failed += "error" in answer
-                    yield answer
+        failed += "error" in answer
+        return answer
 
-    write_csv(out, PAIR_COLUMNS, answers(), pairs, *service.settings.own_paths)
+    with progress_bar() as progress:
+        answers = predictions.predict_in_steps(service, asked, progress)
+        write_csv(out, PAIR_COLUMNS, map(counted, answers), pairs, *service.settings.own_paths)
     say(f"Answered {len(asked) - failed:,} pairs; {failed:,} had an unknown user or movie.")

@@ -29,22 +29,17 @@ def import_(
     ] = False,
 ) -> None:
     """Load movies, users and ratings, all or nothing."""
-    from app.cli.loading import load
+    from app.service.importing import import_source
+    from app.service.service import Service
     from app.settings import Settings
-    from app.store.database import Database
 
     if user is None:
-        settings = Settings.load(home=home, data=source)
-        options = {"catalogue": movies, "scale": scale, "encoding": encoding, "merge": merge}
-        print(
-            load(
-                settings,
-                Database.open(settings),
-                source,
-                restore_deleted=restore_deleted,
-                **options,
+        service = Service(Settings.load(home=home, data=source))
+        with progress_bar() as progress:
+            summary = import_source(
+                service, source, progress, movies, scale, encoding, merge, restore_deleted
             )
-        )
+        print(summary)
     elif movies or scale != 5:
         raise DataError("--movies and --scale do not go with --user: the export names its own.")
     else:
@@ -54,37 +49,28 @@ def import_(
 def _import_personal(
     home: Path | None, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
 ) -> None:
-    from app.access import OPERATOR
-    from app.cli import steps
-    from app.importing import another_home
-    from app.serving import personal
-    from ml.sources.files import find_ratings, read_file
+    from app.service import importing, opening, personal
 
     if problem := user_id_problem(user_id):
         raise DataError(f"--user {problem}.")
-    if path.is_dir():  # A browser has unpacked Letterboxd's zip.
-        path = Path(find_ratings(list(path.iterdir()), str(path)))
-    service = steps.open_used_home(home)
-    state = service.state(OPERATOR)
-    matches = personal.match_export(state, read_file(path), encoding)
-    with service.database.writing() as connection:
-        stored = personal.store(connection, user_id, matches.ratings, restore_deleted)
-
-    rows = personal.describe_unmatched(matches)
+    service = opening.open_used(home)
+    read, matches, stored = personal.import_file(service, path, user_id, encoding, restore_deleted)
+    state = service.state()
+    rows = personal.leftovers(state, matches)["unmatched"]
     for row in rows:
         if row["reason"] != "newer_than_catalogue" or not matches.mostly_newer:
             guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
             line = f"{row['reason'].replace('_', ' ')}: {row['title']} ({row['year'] or 'no year'})"
             print(f"{line}. Perhaps {guesses}" if guesses else line)
-    print(f"Imported {stored.imported:,} ratings for user {user_id}.")
+    print(f"Imported {stored['imported']:,} ratings for user {user_id}.\n  Read {read}")
     left_out = Counter(row["reason"].replace("_", " ") for row in rows)
-    left_out["older than the stored rating"] = stored.kept
-    left_out["deleted since (see --restore-deleted)"] = stored.deleted
+    left_out["older than the stored rating"] = stored["kept"]
+    left_out["deleted since (see --restore-deleted)"] = stored["deleted"]
     for reason, count in (+left_out).items():
         print(f"  Left out, {reason}: {count:,}")
     if newer := personal.newer_edition(state, matches):
         finding, edition = newer
-        print(finding, another_home(service.settings, edition))
+        print(finding, importing.another_home(service.settings, edition))
 
 
 def export(
@@ -92,16 +78,14 @@ def export(
     home: Home = None,
 ) -> None:
     """Write all that is stored as CSV files that `import` reads back whole."""
-    from app.cli import steps
     from app.files import new_folder
-    from app.store import datasets
+    from app.service.opening import open_used
     from ml.sources.export import write_dataset
 
-    service = steps.open_used_home(home)
+    service = open_used(home)
     with progress_bar() as progress, new_folder(folder) as draft:
         progress("Reading the stored ratings", 0)
-        with service.database.snapshot() as connection:
-            dataset = datasets.load(connection)
+        dataset = service.dataset()
         progress("Writing", 0.5)
         write_dataset(dataset, draft)
     print(f"Exported {dataset.sizes} to {folder}.")

@@ -7,17 +7,20 @@ from typing import Annotated
 from typer import Exit, Option
 
 from app.cli.options import Data, Home, Json, ModelOption
+from app.cli.report import print_comparison, print_report
 from app.cli.terminal import progress_bar, say
+from ml.classifier_names import NAIVE_BAYES
+from ml.errors import DataError
 
 HELD_BACK = 3  # An exit status. 1 is a failure, and 2 a mistyped command.
+
+LikeAbove = Annotated[float | None, Option(help="A like is a rating above this.  [default: 3]")]
 
 
 def train(
     home: Home = None,
     data: Data = None,
-    like_above: Annotated[
-        float | None, Option(help="A like is a rating above this.  [default: 3]")
-    ] = None,
+    like_above: LikeAbove = None,
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="[default: 0]")] = None,
 ) -> None:
     """Train on all that is stored, evaluate, save and activate a model.
@@ -25,19 +28,15 @@ def train(
     Settings that are not given are the active model's. The exit status is 3 if the new model is
     clearly worse, and so not activated.
     """
-    from app.cli import steps
-    from app.cli.loading import load
-    from app.cli.report import print_comparison
-    from app.settings import Settings
+    from app.service import opening, training
 
-    settings = Settings.load(home=home, data=data)
-    service = steps.open_home(settings) if settings.data else steps.open_used_home(home)
-    # MATINEE_DATA, unlike the flag, is for an empty database only.
-    if settings.data and (data or steps.is_empty(service)):
-        say(load(settings, service.database, settings.data))
-    outcome = steps.train(service, like_above=like_above, seed=seed)
-    print_comparison(outcome.model.report)
-    if outcome.held_back_because:
+    with progress_bar() as progress:
+        service = opening.open_to_train(home, data, progress, say)
+        model, active = training.train_home(
+            service, progress, say, like_above=like_above, seed=seed
+        )
+    print_comparison(model.report)
+    if not active:
         raise Exit(HELD_BACK)
 
 
@@ -46,6 +45,7 @@ def evaluate(
     movie: Annotated[
         int | None, Option(metavar="ID", help="Run the textbook's experiment on this movie.")
     ] = None,
+    like_above: LikeAbove = None,
     model: ModelOption = None,
     as_json: Json = False,
     html: Annotated[
@@ -53,30 +53,22 @@ def evaluate(
     ] = None,
 ) -> None:
     """Print the active model's report, or run the single-movie experiment."""
-    from app.access import OPERATOR
-    from app.cli import steps
-    from app.cli.report import print_report
+    if movie is None and like_above is not None:
+        raise DataError("--like-above goes with --movie. To change it for a model, use `train`.")
+
     from app.files import replacing, require_expendable
+    from app.service import opening, training
     from app.web.standalone import report_html
     from ml.evaluation.view import view
 
     if movie is None:
-        service = steps.open_trained_home(home, model=model)
-        report, name = service.state(OPERATOR).model.report, service.settings.model
+        service = opening.open_trained(home, model, say)
+        report, name = service.state().model.report, service.settings.model
     else:
-        from app.store import datasets
-        from app.training import active_settings
-        from ml.training.experiment import run_single_movie
-
-        service = steps.open_used_home(home, model=model)
-        with progress_bar() as progress, service.database.snapshot() as connection:
-            report = run_single_movie(
-                datasets.load(connection),
-                movie,
-                progress=progress,
-                **active_settings(service.registry),
-            )
-        name = service.settings.model if model else "naive_bayes"
+        service = opening.open_used(home, model)
+        with progress_bar() as progress:
+            report = training.single_movie(service, movie, progress, like_above=like_above)
+        name = service.settings.model if model else NAIVE_BAYES
 
     if html:
         require_expendable(html, *service.settings.own_paths)

@@ -7,7 +7,8 @@ from typer import Argument, Typer
 
 from app.cli.options import Home
 from app.cli.terminal import progress_bar
-from ml.errors import ArtifactError, DataError
+from ml.classifier_names import BLEND
+from ml.errors import ArtifactError
 
 models = Typer(help="List the saved models, or roll back to one.", no_args_is_help=True)
 
@@ -15,11 +16,11 @@ models = Typer(help="List the saved models, or roll back to one.", no_args_is_he
 @models.command("list")
 def list_models(home: Home = None) -> None:
     """List the saved models with their figures, oldest first."""
-    from app.cli import steps
     from app.cli.report import print_table
-    from app.serving.registry import POINTERS
+    from app.service.opening import open_used
+    from app.store.registry import POINTERS
 
-    registry = steps.open_used_home(home).registry
+    registry = open_used(home).registry
 
     def row(version: str) -> list[object]:
         mark = next((name.lower() for name in POINTERS if registry.version(name) == version), "")
@@ -27,15 +28,9 @@ def list_models(home: Home = None) -> None:
             report = registry.describe(version)["report"]
         except ArtifactError:
             return [version, None, None, None, None, f"{mark} unreadable".strip()]
-        blend, ratings = report["models"]["blend"], report["dataset"]["ratings"]
-        return [
-            version,
-            ratings,
-            f"{report['like_above']:g}",
-            blend["auc"],
-            blend["accuracy"],
-            mark,
-        ]
+        figures, ratings = report["models"][BLEND], report["dataset"]["ratings"]
+        like_above = f"{report['like_above']:g}"
+        return [version, ratings, like_above, figures["auc"], figures["accuracy"], mark]
 
     header = ["version", "ratings", "like above", "auc", "accuracy", ""]
     print_table(str(registry.folder), header, map(row, registry.versions()))
@@ -44,32 +39,30 @@ def list_models(home: Home = None) -> None:
 @models.command()
 def activate(version: str, home: Home = None) -> None:
     """Make a saved model answer. Running workers switch within seconds."""
-    from app.cli import steps
+    from app.service.opening import open_used
 
-    steps.open_used_home(home).activate(version)
+    open_used(home).activate(version)
     print(f"Model {version} is active.")
 
 
 def backup(file: Annotated[Path, Argument(help="The file to write.")], home: Home = None) -> None:
     """Write a consistent copy of a SQLite home's database, even while it serves."""
-    from app.cli import steps
+    from app.service.opening import open_used
     from app.store import copies
 
-    copies.back_up(steps.open_used_home(home).database, file)
+    copies.back_up(open_used(home).database, file)
     print(f"Backed up to {file}.")
 
 
 def restore(file: Annotated[Path, Argument(help="A backup.")], home: Home = None) -> None:
     """Start a new home from a backup."""
-    from app.cli import steps
+    from app.service.opening import open_used
     from app.settings import Settings
     from app.store import copies
 
     settings = Settings.load(home=home)
-    if settings.database_url:
-        raise DataError("`restore` makes a SQLite home. Unset MATINEE_DATABASE_URL.")
     copies.restore(file, settings)
-    steps.open_used_home(home)  # Migrates a backup from an earlier release.
+    open_used(home)  # Migrates a backup from an earlier release.
     print(f"Restored {file}. To serve it:\n  {settings.command('serve')}")
 
 
@@ -77,15 +70,7 @@ def copy_database(home: Home = None) -> None:
     """Copy a SQLite home into the empty PostgreSQL database at MATINEE_DATABASE_URL."""
     from app.settings import Settings
     from app.store import copies
-    from app.store.database import Database
 
-    settings = Settings.load(home=home)
-    if not settings.uses_postgresql:
-        raise DataError("Set MATINEE_DATABASE_URL to the PostgreSQL database to copy to.")
-    if not settings.sqlite_file.exists():
-        raise DataError(f"There is no {settings.sqlite_file} to copy.")
-    source = Database.open(settings.model_copy(update={"database_url": None}))
-    target = Database.open(settings)
     with progress_bar() as progress:
-        copies.copy_to_postgresql(source, target, progress)
-    print(f"Copied {source.name} to {target.name}.")
+        source, target = copies.copy_to_postgresql(Settings.load(home=home), progress)
+    print(f"Copied {source} to {target}.")

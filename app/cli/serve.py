@@ -28,19 +28,6 @@ def serve(
 
 def key(home: Home = None) -> None:
     """Print the API key."""
-    from app.access import api_key
-    from app.cli import steps
-    from app.errors import NoHomeError
-    from app.settings import Settings
+    from app.service.opening import find_key
 
-    settings = Settings.load(home=home)
-    if not (settings.api_key or settings.uses_postgresql):
-        try:
-            steps.open_used_home(home)
-        except NoHomeError:
-            if (sample := settings.for_sample()).sqlite_file.exists():
-                say(f"This home holds no data. This is the key of the sample, in {sample.home}.")
-                settings = sample
-            elif not settings.key_file.exists():  # A first start writes it before its import.
-                raise
-    print(api_key(settings))
+    print(find_key(home, say))

@@ -6,8 +6,6 @@ from contextlib import contextmanager
 
 from ml.progress import Progress
 
-SYNTHETIC = "The sample is SYNTHETIC: real films, generated viewers. Its figures prove nothing."
-
 
 def say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

@@ -1,1 +1,1 @@
-"""The database: its tables, and the queries of each."""
+"""What a home keeps: the database, with the queries of each table, and the folder of models."""

@@ -33,6 +33,8 @@ def back_up(database: Database, path: Path) -> None:
 
 
 def restore(backup: Path, settings: Settings) -> None:
+    if settings.database_url:
+        raise DataError("`restore` makes a SQLite home. Unset MATINEE_DATABASE_URL.")
     path = settings.sqlite_file
     try:
         with closing(_open_read_only(backup)) as source:
@@ -53,11 +55,17 @@ def restore(backup: Path, settings: Settings) -> None:
         raise DataError(f"Cannot restore {backup}: {error}.") from error
 
 
-def copy_to_postgresql(source: Database, target: Database, progress: Progress) -> None:
-    """Copy every row as it is, so that the models still fit and reference users stay public."""
+def copy_to_postgresql(settings: Settings, progress: Progress) -> tuple[str, str]:
+    """Copy every row as it is, so that the models still fit. Return both databases' names."""
     from app.store import bulk
 
-    with source.snapshot() as reading, target.writing() as writing:
+    if not settings.uses_postgresql:
+        raise DataError("Set MATINEE_DATABASE_URL to the PostgreSQL database to copy to.")
+    if not settings.sqlite_file.exists():
+        raise DataError(f"There is no {settings.sqlite_file} to copy.")
+    source = Database.open(settings.model_copy(update={"database_url": None}))
+    target = Database.open(settings)
+    with closing(target), source.snapshot() as reading, target.writing() as writing:
         if sources.every(writing):
             raise ConflictError(f"{target.name} already holds data. Name an empty database.")
         writing.execute(delete(tables.home))
@@ -68,6 +76,7 @@ def copy_to_postgresql(source: Database, target: Database, progress: Progress) -
                 writing.execute(insert(table), rows)
         keys = func.pg_get_serial_sequence("users", "user_key")
         writing.execute(select(func.setval(keys, func.max(tables.users.c.user_key))))
+    return source.name, target.name
 
 
 def _is_backup_of(database: Database, path: Path) -> bool:

@@ -5,24 +5,21 @@ import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from sqlalchemy import URL, Connection, Engine, Table, create_engine, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Select, create_engine, exc, func, make_url, select
 
 from app.errors import NoHomeError, SettingsError, UnavailableError
 from app.settings import Settings
 from app.store import schema
 from app.store.sqlite import SqliteFile
-
-T = TypeVar("T")
+from app.store.statements import for_driver, in_chunks
 
 WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds the lock.
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000}  # In s, and in ms.
 _WRITE_LOCK = 0x6D6174696E6565  # Any number that other programs are unlikely to lock.
-_VALUES_PER_QUERY = 10_000  # Within both databases' limits on parameters.
 
 
 class Database:
@@ -86,10 +83,13 @@ class Database:
         except exc.DBAPIError as error:
             raise unavailable(error.orig) from error
 
-    def fetch(self, sql: str, values: Sequence[Any]) -> list[Any]:
-        """Run a query straight on the driver. "?*" in it stands for the list of values."""
-        marks = ", ".join(["?" if self.is_sqlite else "%s"] * len(values)) or "NULL"
-        sql = sql.replace("?*", marks)
+    def fetch(self, query: Select[*tuple[Any, ...]], values: Sequence[Any]) -> list[Any]:
+        """Run a query straight on the driver, with these values for `statements.VALUES`."""
+        chunks = in_chunks(values) if values else [()]
+        return [row for chunk in chunks for row in self._fetch(query, chunk)]
+
+    def _fetch(self, query: Select[*tuple[Any, ...]], values: Sequence[Any]) -> list[Any]:
+        sql = for_driver(query, self.engine.name, len(values))
         try:
             if self.is_sqlite:
                 return self._reader().execute(sql, values).fetchall()
@@ -124,7 +124,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             else:
                 connection.exec_driver_sql("BEGIN")
-                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({_WRITE_LOCK})")
+                connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
             yield connection
 
     def erase_deleted_rows(self) -> None:
@@ -157,25 +157,6 @@ def unavailable(cause: BaseException | None) -> UnavailableError:
     """Keep the driver's reason, but not the server's address, which comes before it."""
     reason = str(cause).partition("\n")[0].rpartition(": ")[2].strip()
     return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
-
-
-def conflict_insert(dialect: str, table: Table) -> Any:
-    """An INSERT that takes ON CONFLICT clauses. Building one costs more than running it."""
-    return import_module(f"sqlalchemy.dialects.{dialect}").insert(table)
-
-
-@cache
-def upsert(dialect: str, table: Table, replaced: tuple[str, ...]) -> Any:
-    """An INSERT that replaces these columns of a row that is already there."""
-    insert = conflict_insert(dialect, table)
-    values = {name: insert.excluded[name] for name in replaced}
-    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
-
-
-def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Sequence[T]]:
-    """Split the values of an IN clause."""
-    for start in range(0, len(values), size):
-        yield values[start : start + size]
 
 
 def _close(readers: dict[int, Any], engine: Engine) -> None:

@@ -9,10 +9,11 @@ import pandas as pd
 from sqlalchemy import Connection, func, select
 
 from app.store import bulk, deletions, histories, movies, sources, tables, users
-from app.store.database import in_chunks
+from app.store.statements import in_chunks
 from app.store.tables import RATING_COLUMNS, ratings
 from ml.data.dataset import Dataset
 from ml.data.records import Movie, User, natural_order
+from ml.numerics.arrays import Indices
 from ml.progress import Progress
 
 
@@ -36,19 +37,19 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
 
     user_ids = dataset.ratings["user_id"].cat
     user_keys = np.array([keys[user_id] for user_id in user_ids.categories], dtype=np.int64)
-    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes])[RATING_COLUMNS.keys()]
-    movie_ranks, distinct_movies = pd.factorize(rows["movie_id"], sort=True)
-    # One key sorts faster than two.
-    rows = rows.take(np.argsort(rows["user_key"].to_numpy() * len(distinct_movies) + movie_ranks))
+    codes, movie_ids = pd.factorize(dataset.ratings["movie_id"])
+    movie_keys = movie_ids.map(movies.keys(connection, movie_ids.tolist())).to_numpy(np.int64)
+    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes], movie_key=movie_keys[codes])
+    rows = _by_user(rows[RATING_COLUMNS.keys()], rows["movie_key"].to_numpy())
     counts_before = _count_by_movie(connection, known_keys)
     bulk.insert(connection, rows if is_first else rows.assign(stored_at=time.time()), progress)
 
     # Known users' ratings may have replaced stored ones, so only those need reading afresh.
     new = rows[~rows["user_key"].isin(known_keys)] if known else rows
-    added = Counter(new["movie_id"].value_counts().to_dict())
+    added = Counter(new["movie_key"].value_counts().to_dict())
     added += _count_by_movie(connection, known_keys) - counts_before
     movies.add_to_rating_counts(connection, added)
-    histories.store(connection, new["user_key"].unique().tolist(), new.to_numpy(float))
+    histories.store(connection, new["user_key"].unique().tolist(), new)
     histories.repack(connection, known_keys)
 
 
@@ -63,8 +64,7 @@ def without_deleted(connection: Connection, dataset: Dataset) -> Dataset:
     kept = dataset.ratings.drop(suspects.index[list(map(deleted.covers, *columns))])
     kept["user_id"] = kept["user_id"].cat.remove_unused_categories()
     rated, raters = set(kept["movie_id"].unique()), kept["user_id"].cat.categories
-    # A profile has no date, so it is taken to be the deleted one.
-    listed = [user for user in dataset.users if user.user_id not in deleted.of_users]
+    listed = deleted.spared(dataset.users)
     listed += [User(user_id) for user_id in deleted.of_users if user_id in raters]
     titled_or_rated = [m for m in dataset.movies if not m.is_placeholder or m.movie_id in rated]
     return replace(dataset, ratings=kept, users=listed, movies=titled_or_rated)
@@ -81,6 +81,9 @@ def load(connection: Connection, *, published_only: bool = False) -> Dataset:
         imported = [source for source in imported if source.reference]
         listed = [row for row in listed if row.is_open]
     rows = bulk.read(connection, query)
+    places = pd.Index([row.key for row in listed]).get_indexer(rows.pop("movie_key"))
+    rows.insert(1, "movie_id", np.array([row.movie.movie_id for row in listed], np.int64)[places])
+    rows = _by_user(rows, places)  # So that no model depends on the order in which movies came.
     codes = np.searchsorted(list(by_key), rows.pop("user_key"))
     rows.insert(
         0, "user_id", pd.Categorical.from_codes(codes, [u.user_id for u in by_key.values()])
@@ -98,21 +101,27 @@ def load(connection: Connection, *, published_only: bool = False) -> Dataset:
 
 def stored_since(connection: Connection, seconds: float) -> pd.DataFrame:
     """The `user_id` and `movie_id` of each rating that arrived after this time."""
-    query = select(tables.users.c.user_id, ratings.c.movie_id).join(ratings)
+    query = select(tables.users.c.user_id, tables.movies.c.movie_id)
+    query = query.select_from(ratings.join(tables.users).join(tables.movies))
     rows = connection.execute(query.where(ratings.c.stored_at > seconds)).all()
     return pd.DataFrame(rows, columns=["user_id", "movie_id"])
 
 
 def save_movies(connection: Connection, listed: list[Movie]) -> None:
     """Add movies and name placeholders. What an operator set for a movie stays as it is."""
-    stored = {row.movie.movie_id: row.movie for row in movies.every(connection)}
+    stored = movies.by_id(connection)
     changed = [m for m in listed if m.movie_id not in stored or stored[m.movie_id].is_placeholder]
     movies.put(connection, changed, fields=("title", "year", "genres", "imdb_id"))
 
 
+def _by_user(rows: pd.DataFrame, then_by: Indices) -> pd.DataFrame:
+    one_key = rows["user_key"].to_numpy() * (then_by.max(initial=0) + 1) + then_by  # Sorts faster.
+    return rows.take(np.argsort(one_key)).reset_index(drop=True)
+
+
 def _count_by_movie(connection: Connection, user_keys: list[int]) -> Counter[int]:
     counts: Counter[int] = Counter()
-    query = select(ratings.c.movie_id, func.count()).group_by(ratings.c.movie_id)
+    query = select(ratings.c.movie_key, func.count()).group_by(ratings.c.movie_key)
     for chunk in in_chunks(user_keys):
         counts.update(dict(connection.execute(query.where(ratings.c.user_key.in_(chunk))).all()))
     return counts

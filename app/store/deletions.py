@@ -8,8 +8,9 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from app.store import sources
-from app.store.database import in_chunks, upsert
-from app.store.tables import deleted_ratings, deleted_users, users
+from app.store.statements import in_chunks, upsert
+from app.store.tables import deleted_ratings, deleted_users, movies, users
+from ml.data.records import User
 
 
 class Deletions(NamedTuple):
@@ -22,6 +23,10 @@ class Deletions(NamedTuple):
         until = max(self.of_users.get(user_id, -1), self.of_ratings.get((user_id, movie_id), -1))
         return until >= 0 and not (rated_at or 0) > until
 
+    def spared(self, listed: Sequence[User]) -> list[User]:
+        """A profile has no date, so it is taken to be the deleted one."""
+        return [user for user in listed if user.user_id not in self.of_users]
+
 
 def record_user(connection: Connection, user_id: str, last_rated_at: float | None) -> None:
     row = {"digest": _digests(connection, [user_id])[0], "until": _until(last_rated_at)}
@@ -29,20 +34,21 @@ def record_user(connection: Connection, user_id: str, last_rated_at: float | Non
 
 
 def record_rating(
-    connection: Connection, user_key: int, movie_id: int, rated_at: float | None
+    connection: Connection, user_key: int, movie_key: int, rated_at: float | None
 ) -> None:
-    row = {"user_key": user_key, "movie_id": movie_id, "until": _until(rated_at)}
+    row = {"user_key": user_key, "movie_key": movie_key, "until": _until(rated_at)}
     connection.execute(upsert(connection.dialect.name, deleted_ratings, ("until",)), row)
 
 
 def of(connection: Connection, user_ids: Sequence[str]) -> Deletions:
     found = Deletions({}, {})
+    single = select(users.c.user_id, movies.c.movie_id, deleted_ratings.c.until)
+    single = single.select_from(deleted_ratings.join(users).join(movies))
     for chunk in in_chunks(user_ids):
         id_of = dict(zip(_digests(connection, chunk), chunk, strict=True))
         whole = select(deleted_users).where(deleted_users.c.digest.in_(id_of))
         for digest, until in connection.execute(whole):
             found.of_users[id_of[digest]] = until
-        single = select(users.c.user_id, deleted_ratings).join_from(deleted_ratings, users)
         for row in connection.execute(single.where(users.c.user_id.in_(chunk))):
             found.of_ratings[row.user_id, row.movie_id] = row.until
     return found

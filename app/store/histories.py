@@ -4,17 +4,20 @@ Read row by row, a history costs more than all the rest of a prediction. The `ra
 the original: whatever changes it repacks those users in the same transaction.
 """
 
-from collections.abc import Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
-from app.store.database import in_chunks, upsert
-from app.store.tables import RATING_COLUMNS, histories, ratings
-from ml.numerics.arrays import Floats
+from app.store.statements import in_chunks, upsert
+from app.store.tables import RATING_COLUMNS, Record, histories, ratings
 
-_DOUBLE = np.dtype("<f8")  # Holds every key and movie id exactly, and None as NaN.
+# A packed history is a run of these. `at` is in seconds since 1970, and NaN if unknown.
+ENTRY = np.dtype([("movie_key", "<i4"), ("kind", "u1"), ("value", "<f8"), ("at", "<f8")])
+RATING = 0  # The kind of entry whose value is stars.
+
 _USERS_PER_STEP = 500
 _ROWS = (
     select(*RATING_COLUMNS)
@@ -23,9 +26,8 @@ _ROWS = (
 )
 
 
-def unpack(packed: bytes | None) -> Floats:
-    """Return three rows: the movie ids in ascending order, their ratings and their times."""
-    return np.frombuffer(packed or b"", _DOUBLE).reshape(3, -1)
+def unpack(packed: bytes | None) -> NDArray[np.void]:
+    return np.frombuffer(packed or b"", ENTRY)
 
 
 def repack(connection: Connection, user_keys: Sequence[int]) -> None:
@@ -34,18 +36,17 @@ def repack(connection: Connection, user_keys: Sequence[int]) -> None:
         store(connection, keys, as_array(connection.execute(_ROWS, {"keys": keys}).all()))
 
 
-def store(connection: Connection, user_keys: Sequence[int], rows: Floats) -> None:
-    """`rows` holds all of these users' rows of `ratings`, in order of user and movie."""
-    owners = np.ascontiguousarray(rows[:, 0])
+def store(connection: Connection, user_keys: Sequence[int], rows: Any) -> None:
+    """`rows` is an array or a frame with all of these users' ratings, in order of user."""
+    entries, owners = np.empty(len(rows), ENTRY), np.ascontiguousarray(rows["user_key"])
+    entries["movie_key"], entries["kind"] = rows["movie_key"], RATING
+    entries["value"], entries["at"] = rows["rating"], rows["rated_at"]
     for keys in in_chunks(user_keys, _USERS_PER_STEP):
-        runs = map(slice, owners.searchsorted(keys), owners.searchsorted(keys, "right"))
-        packed = (rows[run, 1:].T.astype(_DOUBLE, copy=False).tobytes() for run in runs)
-        connection.execute(
-            upsert(connection.dialect.name, histories, ("packed",)),
-            [{"user_key": key, "packed": one} for key, one in zip(keys, packed, strict=True)],
-        )
+        runs = zip(keys, owners.searchsorted(keys), owners.searchsorted(keys, "right"), strict=True)
+        packed = [{"user_key": key, "packed": entries[a:b].tobytes()} for key, a, b in runs]
+        connection.execute(upsert(connection.dialect.name, histories, ("packed",)), packed)
 
 
-def as_array(rows: Sequence[Sequence[float | None]], width: int = len(RATING_COLUMNS)) -> Floats:
-    """Turn rows of the `ratings` table into one array."""
-    return np.array(list(chain.from_iterable(rows)), dtype=float).reshape(-1, width)
+def as_array(rows: Iterable[Record], columns: Any = RATING_COLUMNS) -> NDArray[np.void]:
+    """Turn rows of numbers into one array, with a field for each column and NaN for NULL."""
+    return np.fromiter(map(tuple, rows), [(c.name, c.type.python_type) for c in columns])

@@ -1,28 +1,30 @@
 """Queries on movies."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, func, select, update
 
 from app.errors import ConflictError
-from app.store.database import in_chunks, upsert
+from app.store.statements import in_chunks, upsert
 from app.store.tables import home, movies, new_revision
 from ml.data.catalogue import unknown_movie
 from ml.data.records import Movie
 from ml.titles.normalising import same_film
 
-_FIELDS = ("title", "year", "genres", "imdb_id", "available")
-_EXISTING = select(movies.c.movie_id).where(movies.c.movie_id.in_(bindparam("ids")))
+_FIELDS = ("movie_id", "title", "year", "genres", "imdb_id", "available")
+_KEYS = select(*movies.c["movie_id", "movie_key"]).where(movies.c.movie_id.in_(bindparam("ids")))
 _ADD_TO_COUNT = (
     update(movies)
-    .where(movies.c.movie_id == bindparam("id"))
+    .where(movies.c.movie_key == bindparam("key"))
     .values(rating_count=movies.c.rating_count + bindparam("change"))
 )
 
 
 class Stored(NamedTuple):
     movie: Movie
+    key: int
     rating_count: int
     reference: bool
 
@@ -33,28 +35,44 @@ class Stored(NamedTuple):
 
 
 def every(connection: Connection) -> list[Stored]:
-    rows = connection.execute(select(movies).order_by(movies.c.movie_id)).all()
+    """In order of id."""
+    rows = connection.execute(select(*movies.c[*_FIELDS, "movie_key", "rating_count", "reference"]))
     return [
         Stored(Movie(movie_id, title, year, tuple(genres), imdb_id, available), *rest)
-        for movie_id, title, year, genres, imdb_id, available, *rest in rows
+        for movie_id, title, year, genres, imdb_id, available, *rest in sorted(map(tuple, rows))
     ]
 
 
-def require(connection: Connection, movie_ids: Iterable[int]) -> None:
-    for chunk in in_chunks(list(dict.fromkeys(movie_ids))):
-        found = set(connection.scalars(_EXISTING, {"ids": chunk}))
-        if missing := [movie_id for movie_id in chunk if movie_id not in found]:
-            raise unknown_movie(missing[0])
+def by_id(connection: Connection) -> dict[int, Movie]:
+    return {row.movie.movie_id: row.movie for row in every(connection)}
+
+
+def keys(connection: Connection, movie_ids: Iterable[int]) -> dict[int, int]:
+    """The key of each of these movies, which must all be stored."""
+    wanted = list(dict.fromkeys(movie_ids))
+    found = _known_keys(connection, wanted)
+    if missing := [movie_id for movie_id in wanted if movie_id not in found]:
+        raise unknown_movie(missing[0])
+    return found
+
+
+def _known_keys(connection: Connection, movie_ids: Sequence[int]) -> dict[int, int]:
+    chunks = (connection.execute(_KEYS, {"ids": chunk}) for chunk in in_chunks(movie_ids))
+    return {movie_id: key for rows in chunks for movie_id, key in rows}
 
 
 def put(connection: Connection, changed: Sequence[Movie], fields: tuple[str, ...]) -> None:
     """Add movies, and replace these fields of those that are already stored."""
     if not changed:
         return
-    connection.execute(
-        upsert(connection.dialect.name, movies, fields),
-        [{field: getattr(movie, field) for field in ("movie_id", *_FIELDS)} for movie in changed],
-    )
+    known = _known_keys(connection, [movie.movie_id for movie in changed])
+    unused = count((connection.scalar(select(func.max(movies.c.movie_key))) or 0) + 1)
+    rows = [
+        {field: getattr(movie, field) for field in _FIELDS}
+        | {"movie_key": known.get(movie.movie_id) or next(unused)}
+        for movie in changed
+    ]
+    connection.execute(upsert(connection.dialect.name, movies, fields), rows)
     connection.execute(update(home).values(catalogue_revision=new_revision()))
 
 
@@ -79,8 +97,5 @@ def mark_published(connection: Connection, movie_ids: Sequence[int]) -> None:
 
 
 def add_to_rating_counts(connection: Connection, changes: Mapping[int, int]) -> None:
-    if changes:
-        connection.execute(
-            _ADD_TO_COUNT,
-            [{"id": movie_id, "change": change} for movie_id, change in changes.items()],
-        )
+    if rows := [{"key": movie_key, "change": change} for movie_key, change in changes.items()]:
+        connection.execute(_ADD_TO_COUNT, rows)

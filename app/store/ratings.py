@@ -1,4 +1,4 @@
-"""Queries on the ratings of one user, or of a few."""
+"""Queries on the ratings of one user, or of a few, and the rule that the later rating wins."""
 
 import time
 from collections import Counter
@@ -6,109 +6,97 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, bindparam, delete, func, select, update
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
-from app.store import deletions, histories, movies, users
-from app.store.database import conflict_insert
+from app.store import deletions, histories, movies, tables, users
+from app.store.statements import conflict_insert
 from app.store.tables import Record, ratings
-from app.store.tables import movies as movies_table
 from ml.data.records import Rating, User
 
-_HISTORY = select(ratings.c.movie_id, ratings.c.rating, ratings.c.rated_at).where(
-    ratings.c.user_key == bindparam("user_key")
+_TITLED = (
+    select(tables.users.c.user_id, tables.movies.c.movie_id, tables.movies.c.title)
+    .add_columns(ratings.c.rating, ratings.c.rated_at)
+    .select_from(ratings.join(tables.users).join(tables.movies))
+    .where(tables.users.c.user_id == bindparam("user"))
 )
-_TITLED = _HISTORY.add_columns(movies_table.c.title).join_from(ratings, movies_table)
-_ONE_TITLED = _TITLED.where(ratings.c.movie_id == bindparam("movie_id"))
-_CHANGE = (
-    update(ratings)
-    .where(ratings.c.user_key == bindparam("key"), ratings.c.movie_id == bindparam("id"))
-    .where((ratings.c.rating != bindparam("stars")) | bindparam("timed", type_=Boolean))
-    .values(rating=bindparam("stars"), rated_at=bindparam("time"), stored_at=bindparam("now"))
+_ONE = (ratings.c.user_key == bindparam("user"), ratings.c.movie_key == bindparam("movie"))
+_TIME, _NOW = (sa.cast(bindparam(name), sa.Double) for name in ("time", "now"))
+_IS_RETRY = (ratings.c.rating == bindparam("stars")) & _TIME.is_(None)
+_CHANGE = sa.update(ratings).values(
+    rating=bindparam("stars"),
+    rated_at=sa.case((_IS_RETRY, ratings.c.rated_at), else_=func.coalesce(_TIME, _NOW)),
+    stored_at=sa.case((_IS_RETRY, ratings.c.stored_at), else_=_NOW),
 )
 
 
-def history(connection: Connection, user_key: int) -> Sequence[Any]:
-    """Rows of (movie_id, rating, rated_at)."""
-    return connection.execute(_HISTORY, {"user_key": user_key}).all()
+def gives_way_to(rated_at: ColumnElement[float]) -> ColumnElement[bool]:
+    """An import replaces a stored rating only with one that is not older. No time is oldest."""
+    return ratings.c.rated_at.is_(None) | (rated_at >= ratings.c.rated_at)
 
 
-def page(
-    connection: Connection, user_key: int, limit: int, offset: int
-) -> tuple[Sequence[Record], int]:
-    """Return some of a user's ratings, newest first, and how many there are in all."""
-    newest_first = _TITLED.order_by(ratings.c.rated_at.desc().nulls_last(), ratings.c.movie_id)
-    rows = connection.execute(newest_first.limit(limit).offset(offset), {"user_key": user_key})
-    count = select(func.count()).where(ratings.c.user_key == user_key)
-    return rows.all(), connection.execute(count).scalar_one()
+def page(connection: Connection, user_id: str, limit: int, offset: int) -> Sequence[Record]:
+    """Newest first."""
+    order = ratings.c.rated_at.desc().nulls_last(), sa.cast(tables.movies.c.movie_id, sa.BigInteger)
+    query = _TITLED.order_by(*order).limit(limit).offset(offset)
+    return connection.execute(query, {"user": user_id}).all()
 
 
-def put(connection: Connection, given: Sequence[tuple[str, Rating]]) -> int:
-    """Store (user_id, rating) pairs, creating users as needed. Return how many were distinct.
+def put(
+    connection: Connection, given: Sequence[tuple[str, Rating]], *, imported: bool = False
+) -> int:
+    """Store (user_id, rating) pairs, creating users as needed. Return how many of them stand.
 
     A rating with no time gets the present one, unless it repeats what is stored: a retried
-    request then changes nothing. Of two ratings of one movie by one user, the later wins.
+    request then changes nothing. Of two given for one movie and user, the later stands. It
+    replaces whatever is stored, unless it is `imported`.
     """
     if not given:
         return 0
-    movies.require(connection, (rating.movie_id for _, rating in given))
-    keys = users.touch(connection, [User(user_id) for user_id in dict(given)])
+    movie_keys = movies.keys(connection, (rating.movie_id for _, rating in given))
+    user_keys = users.touch(connection, [User(user_id) for user_id in dict(given)])
     now = round(time.time(), 6)
 
     def when(rating: Rating) -> float:
         return now if rating.rated_at is None else rating.rated_at
 
     oldest_first = sorted(given, key=lambda pair: when(pair[1]))
-    latest = {(keys[user_id], rating.movie_id): rating for user_id, rating in oldest_first}
-    inserted = connection.execute(
-        _add_new(connection.dialect.name),
-        [
-            {"user_key": user_key, "movie_id": movie_id, "rating": r.rating, "rated_at": when(r)}
-            | {"stored_at": now}
-            for (user_key, movie_id), r in latest.items()
-        ],
-    )
-    new = {(user_key, movie_id) for user_key, movie_id in inserted}
-    movies.add_to_rating_counts(connection, Counter(movie_id for _, movie_id in new))
-
-    changes = [
-        {
-            "key": pair[0],
-            "id": pair[1],
-            "stars": r.rating,
-            "time": when(r),
-            "now": now,
-            "timed": r.rated_at is not None,
-        }
+    latest = {(user_keys[user_id], movie_keys[r.movie_id]): r for user_id, r in oldest_first}
+    rows = [
+        dict(zip(ratings.c.keys(), (*pair, r.rating, when(r), now), strict=True))
         for pair, r in latest.items()
-        if pair not in new
     ]
-    if changes:
-        connection.execute(_CHANGE, changes)
-    histories.repack(connection, list(keys.values()))
-    return len(latest)
+    new = set(map(tuple, connection.execute(_add_new(connection.dialect.name), rows)))
+    movies.add_to_rating_counts(connection, Counter(movie_key for _, movie_key in new))
+    changes = [
+        {"user": user, "movie": movie, "stars": r.rating, "time": r.rated_at, "now": now}
+        for (user, movie), r in latest.items()
+        if (user, movie) not in new
+    ]
+    change = _CHANGE.where(*_ONE, gives_way_to(_TIME) if imported else sa.true())
+    changed = connection.execute(change, changes).rowcount if changes else 0
+    histories.repack(connection, list(user_keys.values()))
+    return len(new) + changed
 
 
 @cache
 def _add_new(dialect: str) -> Any:
     insert = conflict_insert(dialect, ratings).on_conflict_do_nothing()
-    return insert.returning(ratings.c.user_key, ratings.c.movie_id)
+    return insert.returning(*ratings.primary_key)
 
 
 def put_one(connection: Connection, user_id: str, rating: Rating) -> Record:
     """Store a rating and return it as stored."""
     put(connection, [(user_id, rating)])
-    user_key = users.find(connection, [user_id])[user_id].user_key
-    return connection.execute(
-        _ONE_TITLED, {"user_key": user_key, "movie_id": rating.movie_id}
-    ).one()
+    query = _TITLED.where(tables.movies.c.movie_id == rating.movie_id)
+    return connection.execute(query, {"user": user_id}).one()
 
 
 def remove(connection: Connection, user_id: str, movie_id: int) -> None:
     user_key = users.touch_existing(connection, user_id)
-    movies.require(connection, [movie_id])
-    rating = (ratings.c.user_key == user_key) & (ratings.c.movie_id == movie_id)
-    removing = delete(ratings).where(rating).returning(ratings.c.rated_at)
-    if removed := connection.execute(removing).first():
-        deletions.record_rating(connection, user_key, movie_id, removed.rated_at)
-        movies.add_to_rating_counts(connection, {movie_id: -1})
+    movie_key = movies.keys(connection, [movie_id])[movie_id]
+    removing = sa.delete(ratings).where(*_ONE).returning(ratings.c.rated_at)
+    if removed := connection.execute(removing, {"user": user_key, "movie": movie_key}).first():
+        deletions.record_rating(connection, user_key, movie_key, removed.rated_at)
+        movies.add_to_rating_counts(connection, {movie_key: -1})
         histories.repack(connection, [user_key])

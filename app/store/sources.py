@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select, update
 
-from app.store.database import upsert
+from app.store.statements import upsert
 from app.store.tables import Record, home, new_revision, sources, users
 
 NONE = "none"  # The source of a home that starts empty.

@@ -3,25 +3,30 @@
 import secrets
 from typing import Any
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Boolean,
-    Column,
-    Double,
-    ForeignKey,
-    Integer,
-    LargeBinary,
-    MetaData,
-    Row,
-    Table,
-    Text,
-    false,
-)
+import sqlalchemy as sa
+from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Integer, Table, Text
 
-Record = Row[*tuple[Any, ...]]
+Record = sa.Row[*tuple[Any, ...]]
 
-metadata = MetaData()
+metadata = sa.MetaData()
+
+
+class MovieId(sa.TypeDecorator[int]):
+    """A movie's outside id, stored as text. An integer is written in plain decimal."""
+
+    impl, cache_ok = Text, True
+
+    def process_bind_param(self, value: int | None, dialect: sa.Dialect) -> str:
+        return str(value)
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> int:
+        return int(value)
+
+
+def _user_key() -> Column[int]:
+    owner = ForeignKey("users.user_key", ondelete="CASCADE")
+    return Column("user_key", Integer, owner, primary_key=True, autoincrement=False)
+
 
 # Exactly one row.
 home = Table(
@@ -50,16 +55,17 @@ sources = Table(
 movies = Table(
     "movies",
     metadata,
-    Column("movie_id", BigInteger, primary_key=True, autoincrement=False),
+    # Counts up with no gaps, so that a key can index an array. No other table holds the id.
+    Column("movie_key", Integer, primary_key=True, autoincrement=False),
+    Column("movie_id", MovieId, nullable=False, unique=True),
     Column("title", Text, nullable=False),
     Column("year", Integer),
-    Column("genres", JSON, nullable=False),
+    Column("genres", sa.JSON, nullable=False),
     Column("imdb_id", BigInteger),
     Column("available", Boolean, nullable=False),
-    # Kept in step by every write, which is cheaper than an index on ratings.movie_id.
+    # Kept in step by every write, which is cheaper than an index on ratings.movie_key.
     Column("rating_count", Integer, nullable=False, server_default="0"),
-    Column("reference", Boolean, nullable=False, server_default=false()),  # A published movie.
-    sqlite_with_rowid=False,
+    Column("reference", Boolean, nullable=False, server_default=sa.false()),  # A published movie.
 )
 
 users = Table(
@@ -78,15 +84,15 @@ users = Table(
 ratings = Table(
     "ratings",
     metadata,
-    Column("user_key", ForeignKey(users.c.user_key, ondelete="CASCADE"), primary_key=True),
-    Column("movie_id", ForeignKey(movies.c.movie_id), primary_key=True),
+    _user_key(),
+    Column("movie_key", ForeignKey(movies.c.movie_key), primary_key=True),
     Column("rating", Double, nullable=False),
     Column("rated_at", Double),  # Seconds since 1970.
     # When it arrived. Null if no model can be older: it came with the home's first import.
     Column("stored_at", Double),
     sqlite_with_rowid=False,  # Stores each user's history in one run.
 )
-RATING_COLUMNS = ratings.c["user_key", "movie_id", "rating", "rated_at"]
+RATING_COLUMNS = ratings.c["user_key", "movie_key", "rating", "rated_at"]
 
 # See app/store/deletions.py.
 deleted_users = Table(
@@ -98,23 +104,15 @@ deleted_users = Table(
 deleted_ratings = Table(
     "deleted_ratings",
     metadata,
-    Column("user_key", ForeignKey(users.c.user_key, ondelete="CASCADE"), primary_key=True),
-    Column("movie_id", ForeignKey(movies.c.movie_id), primary_key=True),
+    _user_key(),
+    Column("movie_key", ForeignKey(movies.c.movie_key), primary_key=True),
     Column("until", Double, nullable=False),
     sqlite_with_rowid=False,
 )
 
 # Derived from `ratings`: see app/store/histories.py. A user with no ratings may have no row.
 histories = Table(
-    "histories",
-    metadata,
-    Column(
-        "user_key",
-        ForeignKey(users.c.user_key, ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
-    Column("packed", LargeBinary, nullable=False),
+    "histories", metadata, _user_key(), Column("packed", sa.LargeBinary, nullable=False)
 )
 
 

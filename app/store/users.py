@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 
 from app.errors import ConflictError, unknown_user
 from app.store import deletions, movies
-from app.store.database import conflict_insert, in_chunks
+from app.store.statements import conflict_insert, in_chunks
 from app.store.tables import Record, new_revision, ratings, users
 from ml.data.records import User
 
@@ -56,10 +56,11 @@ def every(connection: Connection, *, reference_only: bool = False) -> dict[int, 
     return {key: User(*rest) for key, *rest in connection.execute(query.order_by(users.c.user_key))}
 
 
-def create(connection: Connection, user: User) -> None:
+def create(connection: Connection, user: User) -> Record:
     if get(connection, user.user_id):
         raise ConflictError(f"The user id {user.user_id!r} is taken. Choose another.")
     connection.execute(insert(users), _row(user, reference=False))
+    return connection.execute(_LISTED.where(users.c.user_id == user.user_id)).one()
 
 
 def touch(
@@ -98,7 +99,7 @@ def touch_existing(connection: Connection, user_id: str) -> int:
 
 def remove(connection: Connection, user_id: str) -> None:
     user_key = touch_existing(connection, user_id)
-    rated = select(ratings.c.movie_id, ratings.c.rated_at).where(ratings.c.user_key == user_key)
+    rated = select(ratings.c.movie_key, ratings.c.rated_at).where(ratings.c.user_key == user_key)
     times = dict(connection.execute(rated).all())
     movies.add_to_rating_counts(connection, dict.fromkeys(times, -1))
     deletions.record_user(connection, user_id, max(filter(None, times.values()), default=None))

@@ -8,6 +8,7 @@ from ml.sources.files import File, find_ratings, list_zip
 from ml.sources.layout import Columns
 from ml.sources.movies import read_imdb_ids, read_titles
 from ml.sources.ratings import read_stars
+from ml.sources.reader import _as_read
 from ml.sources.table import Table
 from ml.sources.times import read_times
 from ml.titles.normalising import year_of
@@ -41,7 +42,16 @@ class Entry(NamedTuple):
     is_film: bool = True
 
 
-def read_export(file: File, encoding: str | None = None) -> list[Entry]:
+class Export(NamedTuple):
+    entries: list[Entry]
+    table: Table
+
+    @property
+    def as_read(self) -> str:
+        return _as_read(self.table)
+
+
+def read_export(file: File, encoding: str | None = None) -> Export:
     """Read a ratings.csv, or the zip that holds one."""
     if file.is_zip:
         listing = list_zip(file, MAX_UNPACKED_BYTES)
@@ -59,7 +69,7 @@ def read_export(file: File, encoding: str | None = None) -> list[Entry]:
         table.text("kind"),
         strict=True,
     )
-    return [
+    entries = [
         Entry(
             tuple(name[:MAX_TITLE_LENGTH] for name in dict.fromkeys([title, original or title])),
             year or year_of(title),
@@ -70,3 +80,4 @@ def read_export(file: File, encoding: str | None = None) -> list[Entry]:
         )
         for title, original, year, rating, time, imdb_id, kind in rows
     ]
+    return Export(entries, table)

@@ -3,17 +3,16 @@
 import asyncio
 import secrets
 
-import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from app.access import OPERATOR, Access
 from app.api.runtime import Runtime
-from app.serving.cache import VIEWER_OVERHEAD, ViewerCache
-from app.serving.service import Service
-from app.store.database import Database
-from ml.algorithms.viewer import Viewer
+from app.service.cache import VIEWER_OVERHEAD, ViewerCache
+from app.service.service import Service
+from app.store import lookups
+from app.store.registry import ACTIVE, PUBLISHED
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
 ADDED = 77  # A low id with the last index.
@@ -46,7 +45,9 @@ def test_after_any_write_a_user_is_answered_as_their_listed_ratings_are(owner, w
 
 @pytest.fixture
 def runtime(settings):
-    runtime = Runtime(Service(settings, Database.open(settings)))
+    runtime = Runtime(Service(settings))
+    runtime.service.follow(ACTIVE)
+    runtime.service.follow(PUBLISHED)
     yield runtime
     runtime.close()
 
@@ -65,7 +66,7 @@ def test_requests_that_come_together_share_a_lookup_but_not_their_rights(runtime
 
 def test_a_request_never_joins_a_lookup_that_has_started(runtime, owner, monkeypatch):
     owner.post("/users", json={"user_id": "ada"})
-    read = runtime.read
+    read = runtime.run
 
     async def one_behind_the_other():
         has_read, may_end = asyncio.Event(), asyncio.Event()
@@ -76,7 +77,7 @@ def test_a_request_never_joins_a_lookup_that_has_started(runtime, owner, monkeyp
             await may_end.wait()
             return result
 
-        monkeypatch.setattr(runtime, "read", slow_to_end)
+        monkeypatch.setattr(runtime, "run", slow_to_end)
         first = asyncio.create_task(runtime.viewers(["ada"], OPERATOR))
         await has_read.wait()
         owner.put(f"/users/ada/ratings/{ALIEN}", json={"rating": 5})
@@ -100,7 +101,27 @@ def test_a_full_cache_takes_only_those_who_return_and_drops_the_least_recently_u
     assert (cache.get("a", "1"), cache.get("a", "2")) == (None, viewer)
 
 
-def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(model):
-    columns = np.array([[ADDED, ALIEN, 10**9], [1, 5, 1], [0, 0, 0.0]])
-    viewer = Viewer.of_checked(columns, model.catalogue)
+def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(runtime, owner):
+    state = runtime.service.state()
+    for movie_id in (ADDED, 10**9):
+        owner.put(f"/movies/{movie_id}", json={"title": "New (2030)"})
+    rows = [
+        {"user_id": "ada", "movie_id": movie_id, "rating": stars, "rated_at": 0}
+        for movie_id, stars in {ADDED: 1, ALIEN: 5, 10**9: 1}.items()
+    ]
+    owner.post("/ratings", json={"ratings": rows}).raise_for_status()
+    ((_, packed),) = runtime.service.database.fetch(lookups.HISTORIES, ["ada"])
+    model, viewer = state.model, state.model.viewer_of(state.history(packed))
     assert model.predict(viewer, MATRIX) == model.predict([(ALIEN, 5, 0)], MATRIX)
+
+
+def test_ids_are_in_numeric_order_whenever_their_movies_came(owner):
+    ids = [10**9, ADDED, -5, -40]
+    for movie_id in ids:
+        owner.put(f"/movies/{movie_id}", json={"title": "New (2030)"})
+        owner.put(f"/users/ada/ratings/{movie_id}", json={"rating": 4, "rated_at": 0})
+    rated, listed = (
+        [item["movie_id"] for item in owner.get(path).json()["items"]]
+        for path in ("/users/ada/ratings", "/movies?limit=1000")
+    )
+    assert (rated, listed, listed[0]) == (sorted(ids), sorted(listed), -40)

@@ -4,7 +4,7 @@ import shlex
 import subprocess
 import sys
 
-from app.serving.registry import Registry
+from app.store.registry import Registry
 from tests.helpers import MATRIX
 
 
@@ -71,6 +71,12 @@ def test_a_model_of_other_data_is_refused(matinee, home, tmp_path, monkeypatch):
     matinee("import", tmp_path / "mine.csv", home=tmp_path)
     monkeypatch.setenv("MATINEE_MODELS_DIR", str(home / "models"))
     assert "was trained on sample" in matinee("predict", 1, 1, home=tmp_path, status=1).err
+
+
+def test_the_single_movie_experiment_takes_another_meaning_of_a_like(matinee, home):
+    assert "--movie" in matinee("evaluate", "--like-above", 4, home=home, status=1).err
+    report = matinee("evaluate", "--movie", MATRIX, "--like-above", 4, "--json", home=home).out
+    assert json.loads(report)["like_above"] == 4
 
 
 def test_help_and_serving_load_no_training_library():

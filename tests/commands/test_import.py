@@ -12,7 +12,7 @@ from app.settings import Settings
 from app.store import histories, ratings, schema, users
 from app.store.database import Database
 from app.store.tables import metadata
-from tests.helpers import LETTERBOXD, succeed
+from tests.helpers import IMDB, LETTERBOXD, succeed
 
 
 def query(home, sql):
@@ -22,13 +22,22 @@ def query(home, sql):
 
 
 def stored(home):
-    sql = "SELECT user_id, movie_id, rating FROM ratings JOIN users USING (user_key) ORDER BY 1, 2"
-    return query(home, sql)
+    tables = "ratings JOIN users USING (user_key) JOIN movies USING (movie_key)"
+    rows = query(home, f"SELECT user_id, movie_id, rating FROM {tables}")
+    return sorted((user_id, int(movie_id), rating) for user_id, movie_id, rating in rows)
 
 
 def packed(home):
+    id_of = dict(query(home, "SELECT movie_key, movie_id FROM movies"))
     sql = "SELECT user_id, packed FROM histories JOIN users USING (user_key)"
-    return {user_id: histories.unpack(value).T.tolist() for user_id, value in query(home, sql)}
+    return {
+        user_id: [
+            [int(id_of[key]), stars, at]
+            for key, kind, stars, at in histories.unpack(value).tolist()
+            if kind == histories.RATING
+        ]
+        for user_id, value in query(home, sql)
+    }
 
 
 @pytest.fixture
@@ -62,6 +71,34 @@ def test_ratings_stored_under_the_first_schema_are_packed_on_opening(tmp_path, u
             old.exec_driver_sql(f"INSERT INTO {rows}")
     np.testing.assert_equal(packed(tmp_path), {"a": [[1, 5, np.nan], [2**53 - 1, 3.7, 100.5]]})
     assert query(tmp_path, "SELECT reference FROM movies") == [(True,), (True,)]
+
+
+def test_ratings_and_tombstones_keep_their_movies_when_those_get_keys(load, tmp_path):
+    (tmp_path / "matinee.db").touch()
+    url = make_url(Settings().database_url or f"sqlite:///{tmp_path}/matinee.db")
+    with closing(Database(url)) as database, database.writing() as old:
+        schema.migrate(old, "0001")
+        for rows in (
+            *(f"movies VALUES ({n}, 'A', 0, '[]', 0, true, 1)" for n in (100, -3, 20)),
+            "users (user_key, user_id, revision, reference) VALUES (1, 'a', '', false)",
+            "ratings VALUES (1, 100, 2, 50), (1, -3, 5, 60)",
+        ):
+            old.exec_driver_sql(f"INSERT INTO {rows}")
+        schema.migrate(old, "0003")
+        old.exec_driver_sql("INSERT INTO deleted_ratings VALUES (1, 20, 500)")
+        old.exec_driver_sql("UPDATE ratings SET stored_at = 70")
+    assert packed(tmp_path) == {"a": [[-3, 5, 60], [100, 2, 50]]}
+    assert query(tmp_path, "SELECT stored_at FROM ratings") == [(70,), (70,)]
+    load("a,20,1,400\na,7,3,400\n", "--merge")
+    assert stored(tmp_path) == [("a", -3, 5), ("a", 7, 3), ("a", 100, 2)]
+    query(tmp_path, "DELETE FROM users")
+    assert query(tmp_path, "SELECT * FROM ratings") == []
+
+
+def test_a_personal_import_shows_how_its_file_was_read(matinee, home, tmp_path):
+    (tmp_path / "ratings.csv").write_text(IMDB, "utf-8")
+    summary = matinee("import", tmp_path / "ratings.csv", "--user", "ada", home=home).out
+    assert "Read ratings.csv (utf-8, as in 'Матрица')" in summary
 
 
 def test_what_was_deleted_stays_deleted_through_imports_of_older_rows(load, tmp_path):
@@ -131,9 +168,9 @@ def test_a_source_can_be_read_again_with_corrected_options(load, tmp_path):
 
 def test_an_edition_that_came_without_titles_gets_them_later(matinee, movielens, tmp_path):
     matinee("import", shutil.copy(movielens / "ml-100k" / "u.data", tmp_path), home=tmp_path)
-    query(tmp_path, "UPDATE movies SET available = false WHERE movie_id = 1")
+    query(tmp_path, "UPDATE movies SET available = false WHERE movie_id = '1'")
     matinee("import", movielens / "ml-100k", home=tmp_path)
-    first = query(tmp_path, "SELECT title, available FROM movies WHERE movie_id = 1")
+    first = query(tmp_path, "SELECT title, available FROM movies WHERE movie_id = '1'")
     assert first == [("Toy Story (1995)", False)]
 
 
@@ -185,7 +222,7 @@ def test_an_export_imports_into_another_home_and_overwrites_nothing(matinee, hom
     assert stored(tmp_path / "other") == stored(home)
     assert query(tmp_path / "other", "SELECT synthetic FROM sources") == [(True,)]
     listed = "SELECT movie_id, title, year, genres, imdb_id, available, rating_count FROM movies"
-    assert query(tmp_path / "other", listed) == query(home, listed)
+    assert sorted(query(tmp_path / "other", listed)) == sorted(query(home, listed))
 
 
 def test_a_damaged_or_newer_database_is_named_and_left_alone(matinee, home):

@@ -10,8 +10,8 @@ from fastapi.testclient import TestClient
 from sqlalchemy import create_engine, inspect
 
 from app.main import create_app
-from app.serving.registry import Registry
 from app.settings import Settings
+from app.store.registry import Registry
 from tests.helpers import ALIEN, MATRIX
 
 

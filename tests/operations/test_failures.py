@@ -8,8 +8,8 @@ from contextlib import closing, suppress
 import pytest
 
 from app.access import api_key
-from app.serving.registry import Registry
 from app.settings import Settings
+from app.store.registry import Registry
 from tests.helpers import absent, running, serving, succeed, wait_for
 from tests.operations.traffic import traffic
 

@@ -8,9 +8,9 @@ import httpx2
 import pytest
 
 from app.access import api_key
-from app.serving.registry import Registry
 from app.settings import Settings
 from app.store.database import Database
+from app.store.registry import Registry
 from tests.helpers import program, serving, succeed, wait_for
 from tests.operations.traffic import traffic
 

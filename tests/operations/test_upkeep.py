@@ -1,12 +1,12 @@
 import asyncio
 
-from app.serving import upkeep
-from app.serving.service import Service
-from app.store.database import Database
+from app.access import OPERATOR
+from app.service import upkeep
+from app.service.service import Service
 
 
 def test_a_worker_follows_the_next_model_after_any_failure_to_load(settings, model, monkeypatch):
-    service = Service(settings, Database.open(settings))
+    service = Service(settings)
     load, failures = service.registry.load, [MemoryError(), TypeError("unforeseen")]
 
     def flaky(*arguments):
@@ -16,7 +16,7 @@ def test_a_worker_follows_the_next_model_after_any_failure_to_load(settings, mod
 
     async def follow():
         task = asyncio.create_task(upkeep.keep_up(service))
-        while not (service.trained or task.done()):
+        while not (service.model_for(OPERATOR) or task.done()):
             await asyncio.sleep(0.01)
         task.cancel()
 
@@ -25,4 +25,4 @@ def test_a_worker_follows_the_next_model_after_any_failure_to_load(settings, mod
     monkeypatch.setattr(upkeep, "RETRY_DAMAGED_SECONDS", 0)
     asyncio.run(asyncio.wait_for(follow(), 60))
     service.database.close()
-    assert service.trained.version == model.version
+    assert service.model_for(OPERATOR).version == model.version

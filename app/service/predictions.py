@@ -1,15 +1,19 @@
 """Predictions as the API and the command line both give them."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, cast
 
-from app.access import Access
-from app.serving.service import Service
+from app.access import OPERATOR, Access
+from app.service.answers import PairError, PredictionOut, Reason
+from app.service.service import Service
 from ml.algorithms.viewer import Viewer
+from ml.classifier_names import ClassifierName
 from ml.data.catalogue import unknown_movie
+from ml.progress import Progress
 from ml.recommender.model import Model, Prediction
 
 DEFAULT_THRESHOLD = 0.5
+PAIRS_PER_STEP = 50_000
 
 
 def predict_one(
@@ -17,13 +21,13 @@ def predict_one(
     viewer: Viewer,
     user_id: str | None,
     movie_id: int,
-    name: str,
+    name: ClassifierName,
     threshold: float = DEFAULT_THRESHOLD,
     explain: bool = False,
-) -> dict[str, Any]:
+) -> PredictionOut:
     answer = _answer(model.predict(viewer, movie_id, name), user_id, model, name, threshold)
     if explain:
-        answer["because"] = [reason._asdict() for reason in model.explain(viewer, movie_id, name)]
+        answer["because"] = as_reasons(model.explain(viewer, movie_id, name))
     return answer
 
 
@@ -31,13 +35,13 @@ def predict_pairs(
     service: Service,
     access: Access,
     pairs: Sequence[tuple[str, int]],
-    name: str,
+    name: ClassifierName,
     threshold: float = DEFAULT_THRESHOLD,
-) -> list[dict[str, Any]]:
+) -> list[PredictionOut | PairError]:
     """Answer (user_id, movie_id) pairs in order. One with an unknown id gets an `error`."""
     state, viewers = service.viewers(list(dict(pairs)), access)
     model, movies = state.model, state.catalogue.index_of
-    failures: dict[int, dict[str, Any]] = {}
+    failures: dict[int, PairError] = {}
     known, user_ids = [], []
     for position, (user_id, movie_id) in enumerate(pairs):
         if (viewer := viewers.get(user_id)) and movie_id in movies:
@@ -47,7 +51,7 @@ def predict_pairs(
             error = unknown_movie(movie_id) if viewer else access.no_such_user(user_id)
             failures[position] = {"user_id": user_id, "movie_id": movie_id, "error": str(error)}
     predictions = zip(model.predict_many(known, name), user_ids, strict=True)
-    answers = [
+    answers: list[PredictionOut | PairError] = [
         _answer(prediction, user_id, model, name, threshold) for prediction, user_id in predictions
     ]
     for position, failure in failures.items():
@@ -55,11 +59,28 @@ def predict_pairs(
     return answers
 
 
+def predict_in_steps(
+    service: Service, pairs: Sequence[tuple[str, int]], progress: Progress
+) -> Iterator[PredictionOut | PairError]:
+    for start in range(0, len(pairs), PAIRS_PER_STEP):
+        progress("Predicting", start / len(pairs))
+        step = pairs[start : start + PAIRS_PER_STEP]
+        yield from predict_pairs(service, OPERATOR, step, service.settings.model)
+
+
+def as_reasons(reasons: Iterable[Any]) -> list[Reason]:
+    return [cast(Reason, reason._asdict()) for reason in reasons]
+
+
 def _answer(
-    prediction: Prediction, user_id: str | None, model: Model, name: str, threshold: float
-) -> dict[str, Any]:
+    prediction: Prediction,
+    user_id: str | None,
+    model: Model,
+    name: ClassifierName,
+    threshold: float,
+) -> PredictionOut:
     movie_id, title, probability, expected_rating, basis, rated, raw_probability = prediction
-    answer = {
+    answer: PredictionOut = {
         "user_id": user_id,
         "movie_id": movie_id,
         "title": title,

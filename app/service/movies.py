@@ -1,11 +1,13 @@
 """Movies as the API and the command line both find and show them."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from app.serving.state import State
+from app.service.answers import Items, MovieOut, Page, SimilarOut
+from app.service.service import Service
+from app.service.state import State
+from app.store import movies
 from ml.data.filters import Filters
 from ml.data.records import Movie
 from ml.errors import DataError, NotFoundError
@@ -14,15 +16,15 @@ from ml.titles.normalising import display_title
 MAX_CANDIDATES = 10
 
 
-def describe(state: State, listed: Sequence[Movie]) -> list[dict[str, Any]]:
-    counts = state.rating_counts([movie.movie_id for movie in listed])
+def describe(state: State, listed: Sequence[Movie]) -> list[MovieOut]:
+    counts = state.rating_counts(state.catalogue.indices(movie.movie_id for movie in listed))
     return [
         {
             "movie_id": movie.movie_id,
             "title": movie.title,
             "display_title": display_title(movie.title),
             "year": movie.year,
-            "genres": movie.genres,
+            "genres": list(movie.genres),
             "rating_count": count,
             "available": movie.available,
         }
@@ -35,9 +37,33 @@ def find(state: State, query: str, filters: Filters) -> list[Movie]:
     if query.strip():
         ordered = np.array(state.titles.search(query, state.popularity), dtype=int)
     else:
-        ordered = np.argsort(state.catalogue.ids)
+        ordered = state.in_order_of_id
     passing = ordered[filters.mask(state.catalogue)[ordered]]
     return [state.catalogue.movies[index] for index in passing.tolist()]
+
+
+def page(state: State, query: str, filters: Filters, limit: int, offset: int) -> Page[MovieOut]:
+    found = find(state, query, filters)
+    return {"items": describe(state, found[offset : offset + limit]), "total": len(found)}
+
+
+def starters(state: State, limit: int, offset: int) -> Items[MovieOut]:
+    return {"items": describe(state, state.model.starters[offset : offset + limit])}
+
+
+def similar(state: State, movie_id: int, limit: int, offset: int) -> Items[SimilarOut]:
+    found = dict(state.model.similar(movie_id, limit, offset))
+    pairs = zip(describe(state, list(found)), found.values(), strict=True)
+    return {"items": [{**movie, "similarity": similarity} for movie, similarity in pairs]}
+
+
+def one(state: State, movie_id: int) -> MovieOut:
+    return describe(state, [state.catalogue.movie(movie_id)])[0]
+
+
+def put(service: Service, movie: Movie, fields: tuple[str, ...]) -> None:
+    with service.database.writing() as connection:
+        movies.put_one(connection, movie, fields)
 
 
 def the_one_titled(state: State, title: str) -> Movie:

@@ -1,46 +1,46 @@
 """Turn a SOURCE into stored movies, users and ratings, or say why this home cannot take it."""
 
 import re
-from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection
 
-from app import numbering
 from app.errors import ConflictError
+from app.service import numbering
+from app.service.service import Service
 from app.settings import Settings
 from app.store import movies, sources, users
-from app.store.database import Database
 from ml.data.dataset import PLACEHOLDERS, Dataset
-from ml.errors import DataError
+from ml.errors import DataError, DownloadError
 from ml.progress import Progress
-from ml.sources.editions import EDITIONS, SAMPLE
+from ml.sources.editions import EDITIONS, LICENCE, SAMPLE
 from ml.sources.files import Source, open_source
 
 DEFAULT_SOURCE = "ml-1m"
+SYNTHETIC = "The sample is SYNTHETIC: real films, generated viewers. Its figures prove nothing."
 
 
 def import_source(
-    settings: Settings,
-    database: Database,
+    service: Service,
     source: str,
     progress: Progress,
-    *,
     catalogue: Path | None = None,
     scale: int = 5,
     encoding: str | None = None,
     merge: bool = False,
     restore_deleted: bool = False,
-) -> Dataset | None:
-    """Import all or nothing. Return None if the source was imported before, or is `none`."""
+) -> str:
+    """Import all or nothing, and return a summary."""
     from app.store import datasets
     from ml.sources.reader import parse_source
     from ml.sources.sample import sample_dataset
 
+    settings, database = service.settings, service.database
+    repeated = f"{source} is already imported."
     if source == sources.NONE:
         with database.writing() as connection:
             sources.start_empty(connection)
-        return None
+        return "The home starts empty."
 
     files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
     fingerprint = files.fingerprint(scale, encoding) if files else SAMPLE
@@ -54,14 +54,14 @@ def import_source(
     with database.reading() as connection:
         # An edition may have come without its catalogue the first time.
         if is_done(connection) and not (files and _can_name_movies(connection, files)):
-            return None
+            return repeated
     progress(f"Reading {source}", 0)
     dataset = parse_source(files, scale, encoding) if files else sample_dataset()
     del files  # ml-32m's take a gigabyte.
     with database.writing() as connection:
         if is_done(connection):
             datasets.save_movies(connection, dataset.movies)
-            return None
+            return repeated
         read = len(dataset.ratings)
         if not (restore_deleted or dataset.reference):
             dataset = datasets.without_deleted(connection, dataset)
@@ -73,16 +73,16 @@ def import_source(
             }
             given = [str(word) for flag in flags.items() if flag[1] for word in flag]
             raise ConflictError(f"{clash} {another_home(settings, source, *given)}")
-        dataset = _with_notes(connection, dataset, read - len(dataset.ratings))
+        notes = _notes(connection, dataset, read - len(dataset.ratings))
         datasets.save(connection, dataset, _location(source), progress)
-    return dataset
+    return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *notes])
 
 
-def holds(settings: Settings, database: Database, source: str) -> bool:
+def holds(service: Service, source: str) -> bool:
     """Whether the home has this source, judged without downloading or parsing anything."""
-    with database.reading() as connection:
+    with service.database.reading() as connection:
         imported = sources.every(connection)
-    path = _local_copy(settings, source)
+    path = _local_copy(service.settings, source)
     if path and path.exists():
         return open_source(path).identity in [row.fingerprint.split("+")[0] for row in imported]
     # The files need not be kept once they are imported.
@@ -119,13 +119,32 @@ def _open(settings: Settings, source: str, progress: Progress, catalogue: Path |
     if path is None:
         from ml.sources.download import download
 
-        path = download(source, settings.home / "downloads", settings.download_url, progress)
+        try:
+            path = download(source, settings.home / "downloads", settings.download_url, progress)
+        except DownloadError as error:
+            raise DownloadError(f"{error}\n{_ways_round_a_download(settings, source)}") from error
     elif not path.exists():
         raise DataError(
             f"There is no file or folder {path}. A source is a folder, a zip, a ratings file, "
             f"or one of {', '.join([*EDITIONS, SAMPLE, sources.NONE])}."
         )
     return open_source(path, catalogue)
+
+
+def _ways_round_a_download(settings: Settings, edition: str) -> str:
+    if settings.in_container:
+        run = "docker run -p 8000:8000 -v matinee:/data"
+        local = f'{run} -v "$PWD/{edition}:/source:ro" matinee serve --data /source'
+        sample = f"{run} matinee serve --data {SAMPLE}"
+        place = f"./{edition}"
+    else:
+        local = settings.command("serve", "--data", edition)
+        sample = settings.command("serve", "--data", SAMPLE, home=settings.for_sample().home)
+        place = str(settings.home / edition)
+    return (
+        f"For real data, get {edition}.zip from https://grouplens.org/datasets/movielens/, "
+        f"unpack it as {place}, and run:\n  {local}\nFor the synthetic sample:\n  {sample}"
+    )
 
 
 def _can_name_movies(connection: Connection, files: Source) -> bool:
@@ -147,7 +166,7 @@ def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
 
 
 def _movie_clash(connection: Connection, dataset: Dataset) -> str | None:
-    stored = {row.movie.movie_id: row.movie for row in movies.every(connection)}
+    stored = movies.by_id(connection)
     edition, _ = sources.published(connection)
     of_edition = bool(edition or dataset.reference)
     if clash := numbering.other_titles(dataset.name, dataset.movies, stored, of_edition):
@@ -158,16 +177,16 @@ def _movie_clash(connection: Connection, dataset: Dataset) -> str | None:
     return edition and numbering.other_ids(dataset.name, dataset.movies, edition, stored)
 
 
-def _with_notes(connection: Connection, dataset: Dataset, deleted: int) -> Dataset:
+def _notes(connection: Connection, dataset: Dataset, deleted: int) -> list[str]:
     """The reader's notes know nothing of what the home holds."""
-    stored = {row.movie.movie_id for row in movies.every(connection)}
+    stored = movies.by_id(connection)
     counts = {
         PLACEHOLDERS: sum(m.is_placeholder and m.movie_id not in stored for m in dataset.movies),
         "Ratings left out because they were deleted here (see --restore-deleted)": deleted,
     }
     notes = [note for note in dataset.notes if not note.startswith(PLACEHOLDERS)]
     notes += [f"{what}: {count:,}" for what, count in counts.items() if count]
-    return replace(dataset, notes=tuple(notes))
+    return notes + [LICENCE] * (dataset.name in EDITIONS) + [SYNTHETIC] * dataset.synthetic
 
 
 def _user_clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:

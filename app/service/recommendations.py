@@ -1,14 +1,17 @@
 """Recommendations as the API and the command line both give them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, cast
 
 from app.access import OPERATOR
-from app.serving.movies import describe
-from app.serving.service import Service
-from app.serving.state import State
+from app.service.answers import RecommendationOut, RecommendationsOut
+from app.service.movies import describe
+from app.service.predictions import as_reasons
+from app.service.service import Service
+from app.service.state import State
 from app.store import users
 from ml.algorithms.viewer import Viewer
+from ml.classifier_names import ClassifierName
 from ml.progress import Progress
 
 USERS_PER_STEP = 500
@@ -17,14 +20,14 @@ USERS_PER_STEP = 500
 def recommend(
     state: State,
     viewers: Sequence[tuple[str | None, Viewer]],
-    name: str,
+    name: ClassifierName,
     explain: bool = False,
     **options: Any,
-) -> dict[str, Any]:
+) -> RecommendationsOut:
     """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
     model = state.model
     picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
-    items = describe(state, [pick.movie for pick in picks])
+    items = cast(list[RecommendationOut], describe(state, [pick.movie for pick in picks]))
     for item, pick in zip(items, picks, strict=True):
         item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
         if len(viewers) > 1:
@@ -36,7 +39,7 @@ def recommend(
         for member, (_, viewer) in enumerate(viewers):
             for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
                 whose = item["members"][member] if len(viewers) > 1 else item
-                whose["because"] = [reason._asdict() for reason in reasons]
+                whose["because"] = as_reasons(reasons)
     return {"items": items, "model": name, "model_version": model.version}
 
 

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from app.access import OPERATOR, Access
-from app.errors import unknown_user
-from app.serving.registry import ACTIVE, PUBLISHED, Registry
-from app.serving.state import State
+from app.service.state import State
 from app.settings import Settings
-from app.store import histories, lookups, movies, sources
+from app.store import lookups, movies, sources
 from app.store.database import Database
+from app.store.registry import ACTIVE, PUBLISHED, Registry
+from app.store.tables import Record
 from ml.algorithms.viewer import Viewer
+from ml.data.dataset import Dataset
 from ml.errors import ArtifactError, NotFoundError
 from ml.recommender.model import Model
 
@@ -21,8 +22,8 @@ Found = tuple[State, dict[str, Viewer]]
 class Service:
     """Callers with the key get the active model. Nothing that others get rests on private data."""
 
-    def __init__(self, settings: Settings, database: Database) -> None:
-        self.settings, self.database = settings, database
+    def __init__(self, settings: Settings, *, create: bool = True) -> None:
+        self.settings, self.database = settings, Database.open(settings, create=create)
         self.registry = Registry(settings.models_folder)
         self._loaded: dict[str, tuple[str, Model]] = {}  # By pointer: its version and model.
         self._states: dict[bool, State] = {}  # By whether the caller has the key.
@@ -42,23 +43,21 @@ class Service:
 
     def _hold(self, pointer: str, version: str) -> None:
         model = dict(self._loaded.values()).get(version)  # Both pointers often name one model.
-        model = model or self.registry.load(version, self.data_fingerprint())
-        self._loaded[pointer] = version, model
+        self._loaded[pointer] = version, model or self.load(version)
 
     def activate(self, version: str) -> None:
         """Point every worker at this version, once it has proved to load."""
         if version not in [path.name for path in self.registry.folder.glob("*/")]:
             raise NotFoundError(f"There is no model {version!r} in {self.registry.folder}.")
-        self.registry.load(version, self.data_fingerprint())
+        self.load(version)
         if self._is_published(version):
             self.registry.point(PUBLISHED, version)
         self.registry.point(ACTIVE, version)
 
     def lacks_published_model(self) -> bool:
         """Whether one must be trained. A saved one that will do is put to use."""
-        with self.database.reading() as connection:
-            if not sources.read_home(connection).public or self.settings.public is not None:
-                return False
+        if not self.home().public or self.settings.public is not None:
+            return False
         named = (self.registry.version(pointer) for pointer in (PUBLISHED, ACTIVE))
         for version in (*named, *reversed(self.registry.versions())):
             if version and self._is_published(version):
@@ -78,18 +77,34 @@ class Service:
         with self.database.reading() as connection:
             return (learned["name"], learned["users"]) == sources.published(connection)
 
-    def data_fingerprint(self) -> str | None:
+    def home(self) -> Record:
         with self.database.reading() as connection:
-            return sources.read_home(connection).fingerprint
+            return sources.read_home(connection)
 
-    def state(self, access: Access) -> State:
+    def is_public(self) -> bool:
+        return self.home().public if self.settings.public is None else self.settings.public
+
+    def is_empty(self) -> bool:
+        with self.database.reading() as connection:
+            return not sources.every(connection)
+
+    def load(self, version: str) -> Model:
+        return self.registry.load(version, self.home().fingerprint)
+
+    def dataset(self, *, published_only: bool = False) -> Dataset:
+        from app.store import datasets  # Loads pandas, which serving does without.
+
+        with self.database.snapshot() as connection:
+            return datasets.load(connection, published_only=published_only)
+
+    def state(self, access: Access = OPERATOR) -> State:
         return self.viewers([], access)[0]
 
     def viewer(self, user_id: str) -> tuple[State, Viewer]:
         """For the command line, which may see every user."""
         state, found = self.viewers([user_id], OPERATOR)
         if user_id not in found:
-            raise unknown_user(user_id)
+            raise OPERATOR.no_such_user(user_id)
         return state, found[user_id]
 
     def viewers(self, user_ids: Sequence[str], access: Access) -> Found:
@@ -97,28 +112,24 @@ class Service:
 
         When all is cached, this costs one indexed lookup, and otherwise two.
         """
-        revision, stamps = lookups.revisions(self.database, user_ids)
-        state, found, missed = self._state_at(revision, access), {}, {}
-        for user_id, user_revision, reference in stamps:
-            if access.sees(reference=reference):
+        rows = self.database.fetch(lookups.REVISIONS, user_ids)
+        state, found, missed = self._state_at(rows[-1][0], access), {}, {}
+        for _, user_id, user_revision, reference in rows:
+            if user_id is not None and access.sees(reference=reference):
                 if viewer := state.viewers.get(user_id, user_revision):
                     found[user_id] = viewer
                 else:
                     missed[user_id] = user_revision
         if missed:
-            found |= self._load(state, missed)
+            found |= self._fold_in(state, missed)
         return state, found
 
-    def _load(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
-        # Ratings of movies that were added since `state` was built wait for the next request.
-        packed = lookups.packed_histories(self.database, list(revisions))
-        loaded = {
-            user_id: Viewer.of_checked(histories.unpack(packed.get(user_id)), state.catalogue)
-            for user_id in revisions
-        }
+    def _fold_in(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
+        model, packed = state.model, dict(self.database.fetch(lookups.HISTORIES, list(revisions)))
+        loaded = {one: model.viewer_of(state.history(packed.get(one))) for one in revisions}
         for user_id, viewer in loaded.items():
-            if state.trained:  # Fold-ins are quicker back to back than each amid its request.
-                viewer.folded(state.model.classifier(self.settings.model).source)
+            # Fold-ins are quicker back to back than each amid its request.
+            model.classifier(self.settings.model).fold_in(viewer)
             state.viewers.put(user_id, revisions[user_id], viewer)
         return loaded
 

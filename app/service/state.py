@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from app.errors import UnavailableError
-from app.serving.cache import ViewerCache
-from app.store import lookups
+from app.service.cache import ViewerCache
+from app.store import histories, lookups
 from app.store.database import Database
 from app.store.movies import Stored
 from ml.data.catalogue import Catalogue
+from ml.data.history import History
+from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.titles.matching import Matcher
 from ml.titles.search import TitleIndex
@@ -34,18 +36,30 @@ class State:
             withdrawn = [replace(trained.catalogue.movie(one), available=False) for one in lacking]
             self._model = trained.with_movies([*withdrawn, *listed])
         self.catalogue = self._model.catalogue if self._model else Catalogue(listed)
+        # By movie key. It is -1 for those not in the catalogue, and at the end for any added since.
+        self._indices = np.full(max((row.key for row in stored), default=0) + 2, -1)
+        self._keys = np.zeros(len(self.catalogue), dtype=int)  # By index. No movie has the key 0.
         self.popularity = np.zeros(len(self.catalogue), dtype=int)  # Orders search results.
-        if live:
-            indices = self.catalogue.indices(movie.movie_id for movie in listed)
-            self.popularity[indices] = [row.rating_count for row in stored]
-        elif self._model:
+        for row in stored:
+            if (index := self.catalogue.index_of.get(row.movie.movie_id)) is not None:
+                self._indices[row.key], self._keys[index] = index, row.key
+                self.popularity[index] = row.rating_count if live else 0
+        if self._model and not live:
             self.popularity = self._model.rating_counts
 
-    def rating_counts(self, movie_ids: Sequence[int]) -> list[int]:
+    def history(self, packed: bytes | None) -> History:
+        """Ratings of movies that were added since this state was built wait for the next one."""
+        entries = histories.unpack(packed)
+        movies = self._indices.take(entries["movie_key"], mode="clip")
+        rated = (movies >= 0) & (entries["kind"] == histories.RATING)
+        return History(movies[rated], entries["value"][rated], entries["at"][rated])
+
+    def rating_counts(self, movies: Indices) -> list[int]:
         if not self._live:
-            return self.popularity[self.catalogue.indices(movie_ids)].tolist()
-        counts = lookups.rating_counts(self._live, movie_ids)
-        return [counts.get(movie_id, 0) for movie_id in movie_ids]
+            return self.popularity[movies].tolist()
+        keys = self._keys[movies].tolist()
+        counts = dict(self._live.fetch(lookups.RATING_COUNTS, keys))
+        return [counts.get(key, 0) for key in keys]
 
     @property
     def model(self) -> Model:
@@ -54,6 +68,10 @@ class State:
                 "There is no model yet. Store ratings, then run `matinee train` on this home."
             )
         return self._model
+
+    @cached_property
+    def in_order_of_id(self) -> Indices:
+        return self.catalogue.indices(sorted(self.catalogue.index_of))
 
     @cached_property
     def titles(self) -> TitleIndex:

@@ -1,0 +1,1 @@
+"""All that the API and the commands share: opening a home, importing, training and answering."""

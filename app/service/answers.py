@@ -1,0 +1,144 @@
+"""The shape of each answer: what the service builds, OpenAPI describes and --json prints."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Generic, Literal, NotRequired, TypeVar
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from ml.classifier_names import ClassifierName
+from ml.recommender.model import Basis
+from ml.titles.matching import Cause
+
+T = TypeVar("T")
+
+
+class Items(TypedDict, Generic[T]):
+    items: list[T]
+
+
+class Page(Items[T], Generic[T]):
+    total: int
+
+
+class Titled(TypedDict):
+    movie_id: int
+    title: str
+
+
+class MovieOut(Titled):
+    display_title: Annotated[str, Field(description='As people say it: "The Matrix".')]
+    year: int | None
+    genres: list[str]
+    rating_count: int
+    available: bool
+
+
+class SimilarOut(MovieOut):
+    similarity: Annotated[float, Field(description="From 0 to 1.")]
+
+
+class Reason(Titled):
+    rating: float
+    effect: Annotated[float, Field(description="The probability with this rating, less without.")]
+
+
+class Explained(TypedDict, total=False):
+    because: Annotated[list[Reason], Field(description="With `explain`, for one viewer.")]
+
+
+class FromModel(TypedDict):
+    model: ClassifierName
+    model_version: str
+
+
+class PredictionOut(Explained, FromModel, Titled):
+    user_id: Annotated[str | None, Field(description="Null for an inline history.")]
+    prediction: Literal["like", "dislike"]
+    probability: Annotated[float, Field(description="The calibrated probability of a like.")]
+    expected_rating: float
+    basis: Basis
+    rated: Annotated[float | None, Field(description="The viewer's own rating, which is left out.")]
+    raw_probability: NotRequired[Annotated[float, Field(description="Naive Bayes's posterior.")]]
+
+
+class PairError(TypedDict):
+    user_id: str
+    movie_id: int
+    error: str
+
+
+class BatchOut(TypedDict):
+    predictions: list[PredictionOut | PairError]
+
+
+class Member(Explained):
+    user_id: str | None
+    probability: float
+
+
+class RecommendationOut(MovieOut, Explained):
+    probability: Annotated[float, Field(description="As /predict gives it; a group's lowest.")]
+    expected_rating: float
+    members: NotRequired[Annotated[list[Member], Field(description="For a group, in its order.")]]
+
+
+class RecommendationsOut(Items[RecommendationOut], FromModel):
+    pass
+
+
+class UserOut(TypedDict):
+    user_id: str
+    gender: str | None
+    age: int | None
+    occupation: str | None
+    zip_code: str | None
+    reference: Annotated[bool, Field(description="From the published data: public and read-only.")]
+    rating_count: int
+
+
+class MatchedRating(TypedDict):
+    movie_id: int
+    rating: float
+    rated_at: datetime | None
+
+
+class RatingOut(Titled, MatchedRating):
+    user_id: str
+    display_title: str
+
+
+class StoredOut(TypedDict):
+    stored: int
+
+
+class UnmatchedOut(TypedDict):
+    title: str
+    year: int | None
+    rating: float | None
+    reason: Cause
+    candidates: list[Titled]
+
+
+class Leftovers(TypedDict):
+    unmatched: list[UnmatchedOut]
+    advice: Annotated[str | None, Field(description="If most titles are newer than the catalogue.")]
+
+
+class MatchOut(Leftovers):
+    ratings: Annotated[list[MatchedRating], Field(description="Ready to be an inline history.")]
+    movies: Annotated[list[MovieOut], Field(description="The movie of each rating, in order.")]
+
+
+class Imported(TypedDict):
+    imported: int
+    kept: Annotated[int, Field(description="Matched, but the user's newer rating stays.")]
+    deleted: Annotated[int, Field(description="Matched, but deleted. See `restore_deleted`.")]
+
+
+class ImportOut(Leftovers, Imported):
+    pass
+
+
+def as_time(rated_at: float | None) -> datetime | None:
+    return None if rated_at is None else datetime.fromtimestamp(rated_at, UTC)

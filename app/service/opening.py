@@ -1,0 +1,109 @@
+"""Open a home for a command, or get it ready to serve. Each refusal names the remedy."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from filelock import FileLock
+
+from app.access import api_key
+from app.errors import ConflictError, NoHomeError, UnavailableError
+from app.service import importing, training
+from app.service.service import Service
+from app.service.training import Say
+from app.settings import Settings
+from ml.errors import ArtifactError, DownloadError, TooFewRatingsError
+from ml.progress import Progress
+
+
+def open_used(home: Path | None, model: str | None = None) -> Service:
+    """Open a home that holds data. A mistyped --home creates nothing."""
+    settings = Settings.load(home=home, model=model)
+    with suppress(NoHomeError):
+        if not (service := Service(settings, create=False)).is_empty():
+            return service
+    advice = f"To fill it:\n  {settings.command('import', importing.DEFAULT_SOURCE)}"
+    if (sample_home := settings.for_sample().home).is_dir():
+        advice = f"For the sample, add --home {shlex.quote(str(sample_home))}"
+    raise NoHomeError(f"The home {settings.home} holds no data. {advice}")
+
+
+def open_trained(home: Path | None, model: str | None, say: Say) -> Service:
+    service = open_used(home, model)
+    if not _load_active_model(service):
+        train = service.settings.command("train")
+        raise UnavailableError(f"There is no model yet. Run:\n  {train}")
+    if service.state().model.report["dataset"]["synthetic"]:
+        say(importing.SYNTHETIC)
+    return service
+
+
+def open_to_train(home: Path | None, data: str | None, progress: Progress, say: Say) -> Service:
+    """Import `data` first. MATINEE_DATA, unlike that, is for an empty database only."""
+    settings = Settings.load(home=home, data=data)
+    service = Service(settings) if settings.data else open_used(home)
+    if settings.data and (data or service.is_empty()):
+        say(importing.import_source(service, settings.data, progress))
+    return service
+
+
+def open_to_serve(settings: Settings, or_sample: bool, progress: Progress, say: Say) -> Service:
+    """Import and train, as far as the home needs it. `or_sample` is for when a download fails."""
+    try:
+        return _prepare(settings, progress, say)
+    except DownloadError as error:
+        # With a database configured, ratings must not end up in a file beside it.
+        if not or_sample or settings.database_url:
+            raise
+        say(f"{error}\nStarting on the sample instead.\n")
+        return _prepare(settings.for_sample(), progress, say)
+
+
+def find_key(home: Path | None, say: Say) -> str:
+    """The API key, which is generated only for a home that exists."""
+    settings = Settings.load(home=home)
+    if not (settings.api_key or settings.uses_postgresql):
+        try:
+            open_used(home)
+        except NoHomeError:
+            if (sample := settings.for_sample()).sqlite_file.exists():
+                say(f"This home holds no data. This is the key of the sample, in {sample.home}.")
+                return api_key(sample)
+            if not settings.key_file.exists():  # A first start writes it before its import.
+                raise
+    return api_key(settings)
+
+
+def _prepare(settings: Settings, progress: Progress, say: Say) -> Service:
+    api_key(settings)
+    settings.models_folder.mkdir(parents=True, exist_ok=True)
+    # Replicas share the models folder, so those that start together do this work once.
+    with FileLock(settings.models_folder / ".start.lock"):
+        service, source = Service(settings), settings.data
+        if service.is_empty():
+            say(importing.import_source(service, source or importing.DEFAULT_SOURCE, progress))
+        elif source and not importing.holds(service, source):
+            advice = importing.another_home(settings, source)
+            raise ConflictError(
+                f"The home {settings.home} holds other data than {source}. {advice}"
+            )
+        if not _load_active_model(service):
+            try:
+                training.train_home(service, progress, say)
+            except TooFewRatingsError as error:
+                say(f"{error}\nServing with no model. When there are more ratings, run:")
+                say(f"  {settings.command('train')}")
+            _load_active_model(service)
+        training.provide_published_model(service, progress)
+    return service
+
+
+def _load_active_model(service: Service) -> bool:
+    try:
+        return service.follow()
+    except ArtifactError as error:
+        command = service.settings.command
+        raise ArtifactError(
+            f"{error} To find another model:\n  {command('models', 'list')}\n"
+            f"To train a new one:\n  {command('train')}"
+        ) from error

@@ -1,0 +1,84 @@
+"""Match and store one person's Letterboxd or IMDb export, for the API and the command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from app.service.answers import Imported, Leftovers, MatchOut, UnmatchedOut, as_time
+from app.service.movies import describe
+from app.service.service import Service
+from app.service.state import State
+from app.store import deletions, ratings, users
+from ml.data.records import Rating, User
+from ml.sources.files import File, find_ratings, read_file
+from ml.titles.matching import Matches
+
+LATEST_SMALL_ENDS = 2018
+
+
+def match(state: State, file: File) -> Matches:
+    from ml.sources.personal import read_export  # Loads pandas, which predictions do without.
+
+    return state.matcher.match(read_export(file).entries)
+
+
+def import_file(
+    service: Service, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
+) -> tuple[str, Matches, Imported]:
+    """Return how the file was read, what matched, and what became of that."""
+    from ml.sources.personal import read_export
+
+    if path.is_dir():  # A browser has unpacked Letterboxd's zip.
+        path = Path(find_ratings(list(path.iterdir()), str(path)))
+    export = read_export(read_file(path), encoding)
+    matches = service.state().matcher.match(export.entries)
+    return export.as_read, matches, store(service, user_id, matches.ratings, restore_deleted)
+
+
+def store(service: Service, user_id: str, matched: Sequence[Rating], restore: bool) -> Imported:
+    """An old export overwrites no newer rating, and brings back no deleted one unless told to."""
+    with service.database.writing() as connection:
+        deleted = deletions.of(connection, [] if restore else [user_id])
+        wanted = [r for r in matched if not deleted.covers(user_id, r.movie_id, r.rated_at)]
+        users.touch(connection, deleted.spared([User(user_id)]))
+        count = ratings.put(connection, [(user_id, rating) for rating in wanted], imported=True)
+    return {"imported": count, "kept": len(wanted) - count, "deleted": len(matched) - len(wanted)}
+
+
+def describe_matches(state: State, matches: Matches) -> MatchOut:
+    return {
+        **leftovers(state, matches),
+        "ratings": [
+            {"movie_id": movie_id, "rating": stars, "rated_at": as_time(rated_at)}
+            for movie_id, stars, rated_at in matches.ratings
+        ],
+        "movies": describe(state, [state.catalogue.movie(r.movie_id) for r in matches.ratings]),
+    }
+
+
+def leftovers(state: State, matches: Matches) -> Leftovers:
+    unmatched: list[UnmatchedOut] = [
+        {
+            "title": entry.titles[0],
+            "year": entry.year,
+            "rating": entry.rating,
+            "reason": reason,
+            "candidates": [{"movie_id": movie.movie_id, "title": movie.title} for movie in movies],
+        }
+        for entry, reason, movies in matches.unmatched
+    ]
+    advice = None
+    if newer := newer_edition(state, matches):
+        finding, edition = newer
+        command = f"matinee serve --data {edition} --home data/{edition}-home"
+        advice = f"{finding} To start it in another home: {command}"
+    return {"unmatched": unmatched, "advice": advice}
+
+
+def newer_edition(state: State, matches: Matches) -> tuple[str, str] | None:
+    """If most titles are newer than the catalogue, say so, and name an edition that has more."""
+    last_year = state.matcher.last_year
+    if not matches.mostly_newer or last_year is None:
+        return None
+    edition = "ml-latest-small" if last_year < LATEST_SMALL_ENDS else "ml-32m"
+    finding = f"Most of these films are newer than the catalogue, which ends in {last_year}."
+    return f"{finding} {edition} has later ones.", edition

@@ -1,0 +1,94 @@
+"""Train on all that a home stores, and decide whether the result should answer.
+
+The libraries for training take seconds to load, so each function imports what it needs.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from app.service.service import Service
+from app.store.registry import ACTIVE, PUBLISHED
+from ml.errors import ArtifactError
+from ml.progress import Progress
+from ml.recommender.model import Model
+
+Say = Callable[[str], None]  # Tells the operator something.
+
+
+def train_home(service: Service, progress: Progress, say: Say, **given: Any) -> tuple[Model, bool]:
+    """Return the new model, and whether it is active. Settings left as None stay as they are."""
+    from app.store import datasets
+    from ml.evaluation.comparison import Trial, objection
+    from ml.training.pipeline import train
+
+    registry, held_back_because = service.registry, None
+    with registry.one_trainer():
+        settings, active = _settings(service, **given), _active_model(service)
+        progress("Reading the stored ratings", 0)
+        with service.database.snapshot() as connection:
+            dataset = datasets.load(connection)
+            read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
+            arrived = datasets.stored_since(connection, read_at)
+
+        def compare(trial: Trial) -> None:
+            nonlocal held_back_because
+            # With another meaning of a like, the figures do not compare.
+            if active and active.settings["like_above"] == trial.test.like_above:
+                progress("Comparing with the active model", 0.72)
+                held_back_because = objection(trial, active, arrived)
+
+        model = train(dataset, progress=progress, on_trial=compare, **settings)
+        progress("Saving the model", 0.95)
+        registry.add(model)
+        if not held_back_because:
+            service.activate(model.version)
+        registry.prune()
+    outcome = "active."
+    if held_back_because:
+        anyway = service.settings.command("models", "activate", model.version)
+        outcome = f"kept but not activated: {held_back_because}. To use it:\n  {anyway}"
+    say(f"Model {model.version} is {outcome}")
+    provide_published_model(service, progress)
+    return model, not held_back_because
+
+
+def provide_published_model(service: Service, progress: Progress) -> None:
+    """Make the model that answers callers with no key, if the home needs one and has none."""
+    if not service.lacks_published_model():
+        return
+    from ml.training.pipeline import train
+
+    with service.registry.one_trainer():
+        if service.lacks_published_model():  # Another trainer may have made it meanwhile.
+            progress("Training on the published data alone, for callers with no key", 0)
+            dataset = service.dataset(published_only=True)
+            model = train(dataset, progress=progress, **_settings(service))
+            service.registry.add(model)
+            service.registry.point(PUBLISHED, model.version)
+
+
+def single_movie(service: Service, movie_id: int, progress: Progress, **given: Any) -> Any:
+    """Return the report of the textbook's experiment."""
+    from ml.training.experiment import run_single_movie
+
+    settings = _settings(service, **given)
+    return run_single_movie(service.dataset(), movie_id, progress=progress, **settings)
+
+
+def _settings(service: Service, **given: Any) -> dict[str, Any]:
+    """The active model's settings, but for those that are given and not None."""
+    settings = {name: value for name, value in given.items() if value is not None}
+    # Training anew is the remedy for a damaged model, so it must not be in the way.
+    with suppress(ArtifactError):
+        if version := service.registry.version(ACTIVE):
+            return service.registry.describe(version)["settings"] | settings
+    return settings
+
+
+def _active_model(service: Service) -> Model | None:
+    version = service.registry.version(ACTIVE)
+    try:
+        return service.load(version) if version else None
+    except ArtifactError:
+        return None

@@ -1,1 +1,0 @@
-"""What answers questions, shared by the API and the command line."""

@@ -1,0 +1,53 @@
+"""Help with building statements. All are written in SQLAlchemy Core."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
+
+from sqlalchemy import ClauseElement, Table, literal_column
+
+T = TypeVar("T")
+
+_VALUES_PER_QUERY = 10_000  # Within both databases' limits on parameters.
+_EACH = "?*"
+VALUES: list[Any] = [literal_column(_EACH)]  # For an IN clause that `for_driver` fills.
+
+
+def for_driver(statement: ClauseElement, dialect: str, values: int = 0) -> str:
+    """The statement as text with positional parameters, to be run straight on the driver.
+
+    This is for the reads behind every prediction and for bulk inserts, where SQLAlchemy's work on
+    each call would cost more than the database's. No column type converts a value.
+    """
+    marks = ", ".join(["?" if dialect == "sqlite" else "%s"] * values)
+    return _compiled(statement, dialect).replace(_EACH, marks or "NULL")
+
+
+@cache
+def _compiled(statement: ClauseElement, dialect: str) -> str:
+    style = "qmark" if dialect == "sqlite" else "format"
+    return str(statement.compile(dialect=_module(dialect).dialect(paramstyle=style)))
+
+
+def _module(dialect: str) -> Any:
+    return import_module(f"sqlalchemy.dialects.{dialect}")
+
+
+def conflict_insert(dialect: str, table: Table) -> Any:
+    """An INSERT that takes ON CONFLICT clauses. Building one costs more than running it."""
+    return _module(dialect).insert(table)
+
+
+@cache
+def upsert(dialect: str, table: Table, replaced: tuple[str, ...]) -> Any:
+    """An INSERT that replaces these columns of a row that is already there."""
+    insert = conflict_insert(dialect, table)
+    values = {name: insert.excluded[name] for name in replaced}
+    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+
+
+def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Sequence[T]]:
+    """Split the values of an IN clause."""
+    for start in range(0, len(values), size):
+        yield values[start : start + size]
