@@ -11,6 +11,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from app.access import OPERATOR
 from app.api import movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
 from app.api.responses import translate_errors
@@ -35,7 +36,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         runtime = Runtime(service or Service(settings))
         for pointer in POINTERS:
             runtime.service.follow(pointer)
-        if trained := runtime.service.state().trained:
+        if trained := runtime.service.state(OPERATOR).trained:
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
         # Or the many objects of each batch would set the collector walking the caches.
         gc.set_threshold(50_000)

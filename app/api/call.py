@@ -8,7 +8,6 @@ from fastapi import HTTPException, Request, Response
 from app.api import bodies
 from app.api.responses import json_response, problems_of
 from app.api.runtime import Cost, Lane, Runtime
-from app.api.security import access_of
 from app.service.state import State
 
 T = TypeVar("T")
@@ -18,7 +17,8 @@ class Call(Request):
     def __init__(self, request: Request) -> None:
         super().__init__(request.scope, request.receive)
         self.runtime: Runtime = request.scope["state"]["runtime"]
-        self.service, self.access = self.runtime.service, access_of(self)
+        self.service = self.runtime.service
+        self.access = self.runtime.access(request.headers.get("authorization", ""))
 
     def current(self) -> State:
         return self.service.state(self.access)

@@ -7,9 +7,8 @@ from pydantic import Field, StrictBool, StringConstraints
 
 from app.api.call import Call
 from app.api.fields import MAX_PAGE, Body, Limit, MovieIdInPath, Offset, Text, Year, examples
-from app.api.routing import guarded_router
+from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
-from app.api.security import READS, WRITES
 from app.service import movies
 from app.service.answers import Items, MovieOut, Page, SimilarOut
 from ml.data.filters import Filters

@@ -6,9 +6,8 @@ from fastapi import Response
 
 from app.api.call import Call
 from app.api.fields import UserIdInPath
-from app.api.routing import guarded_router
+from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
-from app.api.security import READS, WRITES
 from app.service import personal
 from app.service.answers import ImportOut, MatchOut
 from app.service.state import State
@@ -44,10 +43,9 @@ async def import_export(
     """Stores the rows that match, creating the user if new, and lists the rest."""
     state, file = await _upload(call)
     matches = await call.run(lambda: personal.match(state, file), Cost.DEAR)
-    stored = await call.run(
-        lambda: personal.store(call.service, user_id, matches.ratings, restore_deleted), Cost.WRITE
+    return await call.answer(
+        lambda: personal.store(call.service, user_id, matches, restore_deleted), Cost.WRITE
     )
-    return await call.answer(lambda: {**personal.leftovers(state, matches), **stored}, Cost.MODEST)
 
 
 async def _upload(call: Call) -> tuple[State, File]:

@@ -9,9 +9,8 @@ from typing_extensions import TypedDict
 from app.api.call import Call
 from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId, examples
 from app.api.responses import json_response
-from app.api.routing import guarded_router, shortcut
+from app.api.routing import READS, guarded_router, shortcut
 from app.api.runtime import Cost
-from app.api.security import READS
 from app.api.viewers import ViewerIn, look_up
 from app.service.answers import BatchOut, PredictionOut
 from app.service.predictions import DEFAULT_THRESHOLD, predict_one, predict_pairs
@@ -76,8 +75,7 @@ async def predict_batch(body: BatchIn, call: Call) -> Response:
     def answer() -> BatchOut:
         pairs = [(pair["user_id"], pair["movie_id"]) for pair in body.pairs]
         name = body.model or call.service.settings.model
-        return {
-            "predictions": predict_pairs(call.service, call.access, pairs, name, body.threshold)
-        }
+        answers = predict_pairs(call.service, call.access, pairs, name, body.threshold)
+        return {"predictions": answers}
 
     return await call.answer(answer, Cost.MODEST if len(body.pairs) <= SMALL_BATCH else Cost.DEAR)

@@ -8,9 +8,8 @@ from pydantic import Field, with_config
 from app.api import fields
 from app.api.call import Call
 from app.api.fields import EXACT, MAX_BATCH, Body, Limit, MovieIdInPath, Offset, UserIdInPath
-from app.api.routing import guarded_router
+from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
-from app.api.security import READS, WRITES
 from app.api.viewers import RatingIn, as_row
 from app.service import users
 from app.service.answers import Page, RatingOut, StoredOut

@@ -9,9 +9,8 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 from app.api import fields
 from app.api.call import Call
 from app.api.fields import MAX_HISTORY, MAX_PAGE, Body, MovieId, MovieIdInQuery, UserIdInPath, Year
-from app.api.routing import guarded_router, shortcut
+from app.api.routing import READS, guarded_router, shortcut
 from app.api.runtime import Cost
-from app.api.security import READS
 from app.api.viewers import ViewerIn, look_up
 from app.service.answers import RecommendationsOut
 from app.service.recommendations import recommend

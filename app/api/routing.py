@@ -1,26 +1,55 @@
-"""What this API's routes add to FastAPI's: two early refusals, and a shortcut for the busiest."""
+"""What stands between a request and its route: the access rule, and the binding of arguments."""
 
 import inspect
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response, Security
 from fastapi.dependencies.utils import get_flat_params
 from fastapi.exceptions import RequestValidationError
 from fastapi.params import Cookie, Header, Path
 from fastapi.routing import APIRoute, iter_route_contexts
+from fastapi.security import HTTPBearer
 from pydantic_core import from_json
 from starlette.requests import ClientDisconnect
 
+from app.access import Access
 from app.api import bodies
 from app.api.call import Call
-from app.api.security import KEY, KeyRule, anyone
+from app.api.responses import failures
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., Coroutine[Any, Any, Response]])
 
 _NOT_QUERY = (Cookie, Header, Path)
 _SHORTCUTS: set[object] = set()
+
+
+class KeyRule(HTTPBearer):
+    """An access rule, as a security dependency."""
+
+    def __init__(self, require: Callable[[Access], None]) -> None:
+        super().__init__(scheme_name="apiKey", description="`matinee key` prints it.")
+        self.require = require
+
+    async def __call__(self, request: Request) -> None:  # type: ignore[override]
+        self.require(Call(request).access)
+
+
+async def anyone() -> None:
+    """Declares that a route needs no key. One that declares no rule does."""
+
+
+KEY = KeyRule(Access.require_key)
+_COMMON = (400, 401, 404, 408, 413, 422, 503)
+# The options of each kind of route.
+OPEN: dict[str, Any] = {"dependencies": [Depends(anyone)], "responses": failures(503)}
+READS: dict[str, Any] = {
+    "dependencies": [Security(KeyRule(Access.require_reader))],
+    "responses": failures(*_COMMON),
+    "openapi_extra": {"security": [{}]},  # Tells clients that a public home needs no key.
+}
+WRITES: dict[str, Any] = {"dependencies": [Security(KEY)], "responses": failures(*_COMMON, 409)}
 
 
 def shortcut(endpoint: Endpoint) -> Endpoint:
@@ -49,8 +78,7 @@ class GuardedRoute(APIRoute):
     """Refuses a caller before the body is read, which FastAPI does ahead of any dependency."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
-        handle, is_shortcut = super().get_route_handler(), self.endpoint in _SHORTCUTS
-        rule = _rule(self)
+        handle, rule = super().get_route_handler(), _rule(self)
         parameters = get_flat_params(self.dependant)
         known = {one.alias for one in parameters if not isinstance(one.field_info, _NOT_QUERY)}
 
@@ -60,7 +88,7 @@ class GuardedRoute(APIRoute):
                 rule.require(call.access)
             if call.scope["query_string"]:
                 _refuse_unknown_parameters(call, known)
-            if is_shortcut and (arguments := await self._bind(call)):
+            if self.endpoint in _SHORTCUTS and (arguments := await self._bind(call)):
                 return await self.endpoint(**arguments)
             return await handle(call)
 

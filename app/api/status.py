@@ -4,11 +4,11 @@ from typing import Any
 
 from fastapi import Response
 
+from app.access import OPERATOR
 from app.api import monitoring
 from app.api.call import Call
-from app.api.routing import guarded_router
+from app.api.routing import OPEN, READS, guarded_router
 from app.api.runtime import Cost
-from app.api.security import OPEN, READS
 from ml.classifier_names import ClassifierName
 from ml.evaluation.view import view
 
@@ -46,5 +46,5 @@ async def health() -> dict[str, str]:
 @router.get("/ready", **OPEN)
 async def ready(call: Call) -> dict[str, str]:
     """The database and the model can both be used."""
-    state = await call.run(call.service.state)
+    state = await call.run(lambda: call.service.state(OPERATOR))
     return {"status": "ready", "model_version": state.model.version}

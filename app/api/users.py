@@ -7,9 +7,8 @@ from pydantic import Field
 
 from app.api.call import Call
 from app.api.fields import Body, Limit, Offset, Text, UserId, UserIdInPath, examples
-from app.api.routing import guarded_router
+from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
-from app.api.security import READS, WRITES
 from app.service import users
 from app.service.answers import Page, UserOut
 from ml.data.records import OCCUPATIONS, User

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from app.access import OPERATOR
 from app.cli.options import SOURCE_HELP, Home
 from app.cli.terminal import progress_bar
 from ml.data.records import user_id_problem
@@ -55,8 +56,7 @@ def _import_personal(
         raise DataError(f"--user {problem}.")
     service = opening.open_used(home)
     read, matches, stored = personal.import_file(service, path, user_id, encoding, restore_deleted)
-    state = service.state()
-    rows = personal.leftovers(state, matches)["unmatched"]
+    rows = stored["unmatched"]
     for row in rows:
         if row["reason"] != "newer_than_catalogue" or not matches.mostly_newer:
             guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
@@ -68,7 +68,7 @@ def _import_personal(
     left_out["deleted since (see --restore-deleted)"] = stored["deleted"]
     for reason, count in (+left_out).items():
         print(f"  Left out, {reason}: {count:,}")
-    if newer := personal.newer_edition(state, matches):
+    if newer := personal.newer_edition(service.state(OPERATOR), matches):
         finding, edition = newer
         print(finding, importing.another_home(service.settings, edition))
 

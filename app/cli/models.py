@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Exit, Option
 
+from app.access import OPERATOR
 from app.cli.options import Data, Home, Json, ModelOption
 from app.cli.report import print_comparison, print_report
 from app.cli.terminal import progress_bar, say
@@ -63,7 +64,7 @@ def evaluate(
 
     if movie is None:
         service = opening.open_trained(home, model, say)
-        report, name = service.state().model.report, service.settings.model
+        report, name = service.state(OPERATOR).model.report, service.settings.model
     else:
         service = opening.open_used(home, model)
         with progress_bar() as progress:

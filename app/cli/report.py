@@ -29,12 +29,7 @@ def print_comparison(report: dict[str, Any]) -> None:
     print(f"{protocol['description']} That is {protocol['test_ratings']:,} ratings.")
     if dataset["synthetic"]:
         print("These ratings are SYNTHETIC.")
-    compared = report["models"] | report["baselines"]
-    print_table(
-        "On the held-out ratings",
-        ["", *(name.replace("_", " ") for name in HEADLINE)],
-        ([name, *(figures[key] for key in HEADLINE)] for name, figures in compared.items()),
-    )
+    _print_figures("On the held-out ratings", HEADLINE, report["models"] | report["baselines"])
 
 
 def print_report(report: dict[str, Any]) -> None:
@@ -60,12 +55,8 @@ def print_report(report: dict[str, Any]) -> None:
             header = [name.replace("_", " ") for name in rows[0]]
             print_table(title, header, (list(row.values()) for row in rows))
     if ranking := report["ranking"]:
-        compared = {"matinee": ranking} | ranking["baselines"]
-        print_table(
-            f"Top {ranking['k']} for {ranking['users']:,} users",
-            ["", *(name.replace("_", " ") for name in RANKING)],
-            ([name, *(figures[key] for key in RANKING)] for name, figures in compared.items()),
-        )
+        title = f"Top {ranking['k']} for {ranking['users']:,} users"
+        _print_figures(title, RANKING, {"matinee": ranking} | ranking["baselines"])
     validation = report["cross_validation"]
     print_table(
         f"Naive Bayes, {validation['folds']}-fold cross-validation",
@@ -80,6 +71,11 @@ def print_report(report: dict[str, Any]) -> None:
             f"\nRefitted with alpha {refit['alpha']} and fit_prior {refit['fit_prior']}, chosen on "
             f"the training users alone: test AUC {_cell(refit['auc'])}."
         )
+
+
+def _print_figures(title: str, keys: Sequence[str], by_name: dict[str, Any]) -> None:
+    rows = ([name, *(figures[key] for key in keys)] for name, figures in by_name.items())
+    print_table(title, ["", *(key.replace("_", " ") for key in keys)], rows)
 
 
 def _cell(value: Any) -> str:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import uvicorn
 from uvicorn.supervisors import Multiprocess
 
-from app.access import api_key
+from app.access import OPERATOR, api_key
 from app.api.protocol import LimitHead
 from app.cli.terminal import progress_bar, say
 from app.errors import SettingsError
@@ -76,7 +76,7 @@ def _bind(settings: Settings) -> socket.socket:
 
 
 def _welcome(service: Service, port: int) -> str:
-    settings, state = service.settings, service.state()
+    settings, state = service.settings, service.state(OPERATOR)
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
     address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     lines = [f"\nMatinee is serving at {address}", f"  API docs: {address}/docs"]

@@ -34,6 +34,7 @@ def progress_bar() -> Iterator[Progress]:
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    console = Console(stderr=True, soft_wrap=True)  # A command in a notice must stay on one line.
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
         yield lambda stage, done: bar.update(task, description=stage, completed=done)

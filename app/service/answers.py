@@ -47,18 +47,15 @@ class Explained(TypedDict, total=False):
     because: Annotated[list[Reason], Field(description="With `explain`, for one viewer.")]
 
 
-class FromModel(TypedDict):
-    model: ClassifierName
-    model_version: str
-
-
-class PredictionOut(Explained, FromModel, Titled):
+class PredictionOut(Explained, Titled):
     user_id: Annotated[str | None, Field(description="Null for an inline history.")]
     prediction: Literal["like", "dislike"]
     probability: Annotated[float, Field(description="The calibrated probability of a like.")]
     expected_rating: float
     basis: Basis
     rated: Annotated[float | None, Field(description="The viewer's own rating, which is left out.")]
+    model: ClassifierName
+    model_version: str
     raw_probability: NotRequired[Annotated[float, Field(description="Naive Bayes's posterior.")]]
 
 
@@ -83,8 +80,9 @@ class RecommendationOut(MovieOut, Explained):
     members: NotRequired[Annotated[list[Member], Field(description="For a group, in its order.")]]
 
 
-class RecommendationsOut(Items[RecommendationOut], FromModel):
-    pass
+class RecommendationsOut(Items[RecommendationOut]):
+    model: ClassifierName
+    model_version: str
 
 
 class UserOut(TypedDict):
@@ -130,14 +128,10 @@ class MatchOut(Leftovers):
     movies: Annotated[list[MovieOut], Field(description="The movie of each rating, in order.")]
 
 
-class Imported(TypedDict):
+class ImportOut(Leftovers):
     imported: int
     kept: Annotated[int, Field(description="Matched, but the user's newer rating stays.")]
     deleted: Annotated[int, Field(description="Matched, but deleted. See `restore_deleted`.")]
-
-
-class ImportOut(Leftovers, Imported):
-    pass
 
 
 def as_time(rated_at: float | None) -> datetime | None:

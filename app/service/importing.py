@@ -39,7 +39,8 @@ def import_source(
     repeated = f"{source} is already imported."
     if source == sources.NONE:
         with database.writing() as connection:
-            sources.start_empty(connection)
+            if not sources.every(connection):
+                sources.add(connection, Dataset(source, None, [], [], fingerprint=source), source)
         return "The home starts empty."
 
     files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
@@ -80,8 +81,7 @@ def import_source(
 
 def holds(service: Service, source: str) -> bool:
     """Whether the home has this source, judged without downloading or parsing anything."""
-    with service.database.reading() as connection:
-        imported = sources.every(connection)
+    imported = service.database.read(sources.every)
     path = _local_copy(service.settings, source)
     if path and path.exists():
         return open_source(path).identity in [row.fingerprint.split("+")[0] for row in imported]

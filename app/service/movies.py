@@ -37,7 +37,7 @@ def find(state: State, query: str, filters: Filters) -> list[Movie]:
     if query.strip():
         ordered = np.array(state.titles.search(query, state.popularity), dtype=int)
     else:
-        ordered = state.in_order_of_id
+        ordered = state.catalogue.indices(sorted(state.catalogue.index_of))
     passing = ordered[filters.mask(state.catalogue)[ordered]]
     return [state.catalogue.movies[index] for index in passing.tolist()]
 
@@ -62,8 +62,7 @@ def one(state: State, movie_id: int) -> MovieOut:
 
 
 def put(service: Service, movie: Movie, fields: tuple[str, ...]) -> None:
-    with service.database.writing() as connection:
-        movies.put_one(connection, movie, fields)
+    service.database.write(movies.put_one, movie, fields)
 
 
 def the_one_titled(state: State, title: str) -> Movie:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from app.access import api_key
+from app.access import OPERATOR, api_key
 from app.errors import ConflictError, NoHomeError, UnavailableError
 from app.service import importing, training
 from app.service.service import Service
@@ -33,7 +33,7 @@ def open_trained(home: Path | None, model: str | None, say: Say) -> Service:
     if not _load_active_model(service):
         train = service.settings.command("train")
         raise UnavailableError(f"There is no model yet. Run:\n  {train}")
-    if service.state().model.report["dataset"]["synthetic"]:
+    if service.state(OPERATOR).model.report["dataset"]["synthetic"]:
         say(importing.SYNTHETIC)
     return service
 

@@ -1,14 +1,14 @@
 """Match and store one person's Letterboxd or IMDb export, for the API and the command line."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from app.service.answers import Imported, Leftovers, MatchOut, UnmatchedOut, as_time
+from app.access import OPERATOR
+from app.service.answers import ImportOut, Leftovers, MatchOut, UnmatchedOut, as_time
 from app.service.movies import describe
 from app.service.service import Service
 from app.service.state import State
 from app.store import deletions, ratings, users
-from ml.data.records import Rating, User
+from ml.data.records import User
 from ml.sources.files import File, find_ratings, read_file
 from ml.titles.matching import Matches
 
@@ -23,30 +23,35 @@ def match(state: State, file: File) -> Matches:
 
 def import_file(
     service: Service, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
-) -> tuple[str, Matches, Imported]:
+) -> tuple[str, Matches, ImportOut]:
     """Return how the file was read, what matched, and what became of that."""
     from ml.sources.personal import read_export
 
     if path.is_dir():  # A browser has unpacked Letterboxd's zip.
         path = Path(find_ratings(list(path.iterdir()), str(path)))
     export = read_export(read_file(path), encoding)
-    matches = service.state().matcher.match(export.entries)
-    return export.as_read, matches, store(service, user_id, matches.ratings, restore_deleted)
+    matches = service.state(OPERATOR).matcher.match(export.entries)
+    return export.as_read, matches, store(service, user_id, matches, restore_deleted)
 
 
-def store(service: Service, user_id: str, matched: Sequence[Rating], restore: bool) -> Imported:
+def store(service: Service, user_id: str, matches: Matches, restore: bool) -> ImportOut:
     """An old export overwrites no newer rating, and brings back no deleted one unless told to."""
     with service.database.writing() as connection:
         deleted = deletions.of(connection, [] if restore else [user_id])
-        wanted = [r for r in matched if not deleted.covers(user_id, r.movie_id, r.rated_at)]
+        wanted = [r for r in matches.ratings if not deleted.covers(user_id, r.movie_id, r.rated_at)]
         users.touch(connection, deleted.spared([User(user_id)]))
         count = ratings.put(connection, [(user_id, rating) for rating in wanted], imported=True)
-    return {"imported": count, "kept": len(wanted) - count, "deleted": len(matched) - len(wanted)}
+    return {
+        **_leftovers(service.state(OPERATOR), matches),
+        "imported": count,
+        "kept": len(wanted) - count,
+        "deleted": len(matches.ratings) - len(wanted),
+    }
 
 
 def describe_matches(state: State, matches: Matches) -> MatchOut:
     return {
-        **leftovers(state, matches),
+        **_leftovers(state, matches),
         "ratings": [
             {"movie_id": movie_id, "rating": stars, "rated_at": as_time(rated_at)}
             for movie_id, stars, rated_at in matches.ratings
@@ -55,7 +60,7 @@ def describe_matches(state: State, matches: Matches) -> MatchOut:
     }
 
 
-def leftovers(state: State, matches: Matches) -> Leftovers:
+def _leftovers(state: State, matches: Matches) -> Leftovers:
     unmatched: list[UnmatchedOut] = [
         {
             "title": entry.titles[0],

@@ -41,22 +41,16 @@ def predict_pairs(
     """Answer (user_id, movie_id) pairs in order. One with an unknown id gets an `error`."""
     state, viewers = service.viewers(list(dict(pairs)), access)
     model, movies = state.model, state.catalogue.index_of
-    failures: dict[int, PairError] = {}
-    known, user_ids = [], []
-    for position, (user_id, movie_id) in enumerate(pairs):
-        if (viewer := viewers.get(user_id)) and movie_id in movies:
-            known.append((viewer, movie_id))
-            user_ids.append(user_id)
-        else:
-            error = unknown_movie(movie_id) if viewer else access.no_such_user(user_id)
-            failures[position] = {"user_id": user_id, "movie_id": movie_id, "error": str(error)}
-    predictions = zip(model.predict_many(known, name), user_ids, strict=True)
-    answers: list[PredictionOut | PairError] = [
-        _answer(prediction, user_id, model, name, threshold) for prediction, user_id in predictions
-    ]
-    for position, failure in failures.items():
-        answers.insert(position, failure)
-    return answers
+    known = [(viewers[user], movie) for user, movie in pairs if user in viewers and movie in movies]
+    predictions = iter(model.predict_many(known, name))
+
+    def answer(user_id: str, movie_id: int) -> PredictionOut | PairError:
+        if user_id in viewers and movie_id in movies:
+            return _answer(next(predictions), user_id, model, name, threshold)
+        error = unknown_movie(movie_id) if user_id in viewers else access.no_such_user(user_id)
+        return {"user_id": user_id, "movie_id": movie_id, "error": str(error)}
+
+    return [answer(*pair) for pair in pairs]
 
 
 def predict_in_steps(

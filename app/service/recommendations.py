@@ -48,8 +48,7 @@ def as_rows(
 ) -> Iterator[dict[str, Any]]:
     """Yield a row for each movie recommended to `only` this user, or to every user."""
     if only is None:
-        with service.database.reading() as connection:
-            everyone = [user.user_id for user in users.every(connection).values()]
+        everyone = [user.user_id for user in service.database.read(users.every).values()]
     else:
         everyone = [only]
         service.viewer(only)  # Fails if the user is unknown.

@@ -7,7 +7,7 @@ from contextlib import suppress
 from app.access import OPERATOR, Access
 from app.service.state import State
 from app.settings import Settings
-from app.store import lookups, movies, sources
+from app.store import histories, movies, sources, users
 from app.store.database import Database
 from app.store.registry import ACTIVE, PUBLISHED, Registry
 from app.store.tables import Record
@@ -74,19 +74,16 @@ class Service:
             learned = self.registry.describe(version)["report"]["dataset"]
         except ArtifactError:
             return False
-        with self.database.reading() as connection:
-            return (learned["name"], learned["users"]) == sources.published(connection)
+        return (learned["name"], learned["users"]) == self.database.read(sources.published)
 
     def home(self) -> Record:
-        with self.database.reading() as connection:
-            return sources.read_home(connection)
+        return self.database.read(sources.read_home)
 
     def is_public(self) -> bool:
         return self.home().public if self.settings.public is None else self.settings.public
 
     def is_empty(self) -> bool:
-        with self.database.reading() as connection:
-            return not sources.every(connection)
+        return not self.database.read(sources.every)
 
     def load(self, version: str) -> Model:
         return self.registry.load(version, self.home().fingerprint)
@@ -97,7 +94,7 @@ class Service:
         with self.database.snapshot() as connection:
             return datasets.load(connection, published_only=published_only)
 
-    def state(self, access: Access = OPERATOR) -> State:
+    def state(self, access: Access) -> State:
         return self.viewers([], access)[0]
 
     def viewer(self, user_id: str) -> tuple[State, Viewer]:
@@ -112,7 +109,7 @@ class Service:
 
         When all is cached, this costs one indexed lookup, and otherwise two.
         """
-        rows = self.database.fetch(lookups.REVISIONS, user_ids)
+        rows = self.database.fetch(users.REVISIONS, user_ids)
         state, found, missed = self._state_at(rows[-1][0], access), {}, {}
         for _, user_id, user_revision, reference in rows:
             if user_id is not None and access.sees(reference=reference):
@@ -125,7 +122,7 @@ class Service:
         return state, found
 
     def _fold_in(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
-        model, packed = state.model, dict(self.database.fetch(lookups.HISTORIES, list(revisions)))
+        model, packed = state.model, dict(self.database.fetch(histories.PACKED, list(revisions)))
         loaded = {one: model.viewer_of(state.history(packed.get(one))) for one in revisions}
         for user_id, viewer in loaded.items():
             # Fold-ins are quicker back to back than each amid its request.

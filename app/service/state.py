@@ -8,9 +8,9 @@ import numpy as np
 
 from app.errors import UnavailableError
 from app.service.cache import ViewerCache
-from app.store import histories, lookups
+from app.store import histories
 from app.store.database import Database
-from app.store.movies import Stored
+from app.store.movies import COUNTS, Stored
 from ml.data.catalogue import Catalogue
 from ml.data.history import History
 from ml.numerics.arrays import Indices
@@ -58,7 +58,7 @@ class State:
         if not self._live:
             return self.popularity[movies].tolist()
         keys = self._keys[movies].tolist()
-        counts = dict(self._live.fetch(lookups.RATING_COUNTS, keys))
+        counts = dict(self._live.fetch(COUNTS, keys))
         return [counts.get(key, 0) for key in keys]
 
     @property
@@ -68,10 +68,6 @@ class State:
                 "There is no model yet. Store ratings, then run `matinee train` on this home."
             )
         return self._model
-
-    @cached_property
-    def in_order_of_id(self) -> Indices:
-        return self.catalogue.indices(sorted(self.catalogue.index_of))
 
     @cached_property
     def titles(self) -> TitleIndex:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 
+from app.access import OPERATOR
 from app.service.service import Service
 from app.store.registry import ACTIVE, PUBLISHED
 from ml.errors import ArtifactError, MatineeError
@@ -38,5 +39,5 @@ async def keep_up(service: Service) -> None:
 
 def _switch(service: Service) -> None:
     if service.follow(ACTIVE):
-        log.info("Switched to model %s.", service.state().model.version)
+        log.info("Switched to model %s.", service.state(OPERATOR).model.version)
     service.follow(PUBLISHED)

@@ -13,51 +13,45 @@ from ml.titles.normalising import display_title
 
 
 def one(service: Service, access: Access, user_id: str) -> UserOut:
-    with service.database.reading() as connection:
-        user = users.get(connection, user_id)
+    user = service.database.read(users.get, user_id)
     if user is None or not access.sees(reference=user.reference):
         raise access.no_such_user(user_id)
     return _user(user)
 
 
 def page(service: Service, access: Access, limit: int, offset: int) -> Page[UserOut]:
-    with service.database.reading() as connection:
-        rows, total = users.page(connection, limit, offset, reference_only=not access.has_key)
+    rows, total = service.database.read(
+        users.page, limit, offset, reference_only=not access.has_key
+    )
     return {"items": list(map(_user, rows)), "total": total}
 
 
 def create(service: Service, user: User) -> UserOut:
-    with service.database.writing() as connection:
-        return _user(users.create(connection, user))
+    return _user(service.database.write(users.create, user))
 
 
 def remove(service: Service, user_id: str) -> None:
-    with service.database.writing() as connection:
-        users.remove(connection, user_id)
+    service.database.write(users.remove, user_id)
 
 
 def rated(
     service: Service, access: Access, user_id: str, limit: int, offset: int
 ) -> Page[RatingOut]:
     total = one(service, access, user_id)["rating_count"]
-    with service.database.reading() as connection:
-        rows = ratings.page(connection, user_id, limit, offset)
+    rows = service.database.read(ratings.page, user_id, limit, offset)
     return {"items": list(map(_rating, rows)), "total": total}
 
 
 def rate(service: Service, user_id: str, rating: Rating) -> RatingOut:
-    with service.database.writing() as connection:
-        return _rating(ratings.put_one(connection, user_id, rating))
+    return _rating(service.database.write(ratings.put_one, user_id, rating))
 
 
 def rate_many(service: Service, given: Sequence[tuple[str, Rating]]) -> StoredOut:
-    with service.database.writing() as connection:
-        return {"stored": ratings.put(connection, given)}
+    return {"stored": service.database.write(ratings.put, given)}
 
 
 def remove_rating(service: Service, user_id: str, movie_id: int) -> None:
-    with service.database.writing() as connection:
-        ratings.remove(connection, user_id, movie_id)
+    service.database.write(ratings.remove, user_id, movie_id)
 
 
 def _user(row: Record) -> UserOut:

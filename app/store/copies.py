@@ -83,8 +83,7 @@ def _is_backup_of(database: Database, path: Path) -> bool:
     with path.open("rb") as file:
         if file.read(20)[18:] != _NEVER_SERVED:
             return False
-    with database.reading() as connection:
-        ours = sources.read_home(connection)._asdict()
+    ours = database.read(sources.read_home)._asdict()
     try:
         with closing(_open_read_only(path)) as backup:
             backup.row_factory = sqlite3.Row

@@ -3,11 +3,11 @@
 import sqlite3
 import threading
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Select, create_engine, exc, func, make_url, select
 
@@ -16,6 +16,10 @@ from app.settings import Settings
 from app.store import schema
 from app.store.sqlite import SqliteFile
 from app.store.statements import for_driver, in_chunks
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Query = Callable[Concatenate[Connection, P], T]
 
 WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds the lock.
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000}  # In s, and in ms.
@@ -58,13 +62,11 @@ class Database:
                 f"PostgreSQL needs {error.name}. In the checkout, run: pip install '.[postgres]'"
             ) from error
         try:
-            with database.reading() as connection:
-                revision = schema.stored_revision(connection)
+            revision = database.read(schema.stored_revision)
             if revision is None and not create:
                 raise NoHomeError(database.name)
             if not schema.is_current(revision):
-                with database.writing() as connection:
-                    schema.migrate(connection)
+                database.write(schema.migrate)
         except UnavailableError as error:
             raise UnavailableError(f"Cannot use {database.name}. {error}") from error
         return database
@@ -82,6 +84,14 @@ class Database:
             raise  # A fault in Matinee, not an outage.
         except exc.DBAPIError as error:
             raise unavailable(error.orig) from error
+
+    def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.reading() as connection:
+            return query(connection, *args, **kwargs)
+
+    def write(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        with self.writing() as connection:
+            return query(connection, *args, **kwargs)
 
     def fetch(self, query: Select[*tuple[Any, ...]], values: Sequence[Any]) -> list[Any]:
         """Run a query straight on the driver, with these values for `statements.VALUES`."""

@@ -13,20 +13,12 @@ from app.store.statements import in_chunks
 from app.store.tables import RATING_COLUMNS, ratings
 from ml.data.dataset import Dataset
 from ml.data.records import Movie, User, natural_order
-from ml.numerics.arrays import Indices
 from ml.progress import Progress
 
 
 def save(connection: Connection, dataset: Dataset, location: str, progress: Progress) -> None:
     is_first = not sources.every(connection)
-    sources.add(
-        connection,
-        dataset.fingerprint,
-        dataset.name,
-        location,
-        reference=dataset.reference,
-        synthetic=dataset.synthetic,
-    )
+    sources.add(connection, dataset, location)
     save_movies(connection, dataset.movies)
     if dataset.reference:
         movies.mark_published(connection, [movie.movie_id for movie in dataset.movies])
@@ -37,10 +29,10 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
 
     user_ids = dataset.ratings["user_id"].cat
     user_keys = np.array([keys[user_id] for user_id in user_ids.categories], dtype=np.int64)
-    codes, movie_ids = pd.factorize(dataset.ratings["movie_id"])
-    movie_keys = movie_ids.map(movies.keys(connection, movie_ids.tolist())).to_numpy(np.int64)
-    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes], movie_key=movie_keys[codes])
-    rows = _by_user(rows[RATING_COLUMNS.keys()], rows["movie_key"].to_numpy())
+    key_of = movies.keys(connection, dataset.ratings["movie_id"].unique().tolist())
+    movie_keys = dataset.ratings["movie_id"].map(key_of).astype(np.int64)
+    rows = dataset.ratings.assign(user_key=user_keys[user_ids.codes], movie_key=movie_keys)
+    rows = _by_user(rows[RATING_COLUMNS.keys()], "movie_key")
     counts_before = _count_by_movie(connection, known_keys)
     bulk.insert(connection, rows if is_first else rows.assign(stored_at=time.time()), progress)
 
@@ -81,9 +73,9 @@ def load(connection: Connection, *, published_only: bool = False) -> Dataset:
         imported = [source for source in imported if source.reference]
         listed = [row for row in listed if row.is_open]
     rows = bulk.read(connection, query)
-    places = pd.Index([row.key for row in listed]).get_indexer(rows.pop("movie_key"))
-    rows.insert(1, "movie_id", np.array([row.movie.movie_id for row in listed], np.int64)[places])
-    rows = _by_user(rows, places)  # So that no model depends on the order in which movies came.
+    id_of = {row.key: row.movie.movie_id for row in listed}
+    rows.insert(1, "movie_id", rows.pop("movie_key").map(id_of).astype(np.int64))
+    rows = _by_user(rows, "movie_id")  # So that no model depends on the order in which movies came.
     codes = np.searchsorted(list(by_key), rows.pop("user_key"))
     rows.insert(
         0, "user_id", pd.Categorical.from_codes(codes, [u.user_id for u in by_key.values()])
@@ -114,8 +106,9 @@ def save_movies(connection: Connection, listed: list[Movie]) -> None:
     movies.put(connection, changed, fields=("title", "year", "genres", "imdb_id"))
 
 
-def _by_user(rows: pd.DataFrame, then_by: Indices) -> pd.DataFrame:
-    one_key = rows["user_key"].to_numpy() * (then_by.max(initial=0) + 1) + then_by  # Sorts faster.
+def _by_user(rows: pd.DataFrame, then_by: str) -> pd.DataFrame:
+    ranks, distinct = pd.factorize(rows[then_by], sort=True)
+    one_key = rows["user_key"].to_numpy() * len(distinct) + ranks  # Sorts faster than two.
     return rows.take(np.argsort(one_key)).reset_index(drop=True)
 
 

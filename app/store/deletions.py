@@ -5,12 +5,19 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from app.store import sources
-from app.store.statements import in_chunks, upsert
+from app.store.statements import for_all, upsert
 from app.store.tables import deleted_ratings, deleted_users, movies, users
 from ml.data.records import User
+
+_USERS = select(deleted_users).where(deleted_users.c.digest.in_(bindparam("values")))
+_RATINGS = (
+    select(users.c.user_id, movies.c.movie_id, deleted_ratings.c.until)
+    .select_from(deleted_ratings.join(users).join(movies))
+    .where(users.c.user_id.in_(bindparam("values")))
+)
 
 
 class Deletions(NamedTuple):
@@ -41,17 +48,11 @@ def record_rating(
 
 
 def of(connection: Connection, user_ids: Sequence[str]) -> Deletions:
-    found = Deletions({}, {})
-    single = select(users.c.user_id, movies.c.movie_id, deleted_ratings.c.until)
-    single = single.select_from(deleted_ratings.join(users).join(movies))
-    for chunk in in_chunks(user_ids):
-        id_of = dict(zip(_digests(connection, chunk), chunk, strict=True))
-        whole = select(deleted_users).where(deleted_users.c.digest.in_(id_of))
-        for digest, until in connection.execute(whole):
-            found.of_users[id_of[digest]] = until
-        for row in connection.execute(single.where(users.c.user_id.in_(chunk))):
-            found.of_ratings[row.user_id, row.movie_id] = row.until
-    return found
+    id_of = dict(zip(_digests(connection, user_ids), user_ids, strict=True))
+    return Deletions(
+        {id_of[digest]: until for digest, until in for_all(connection, _USERS, list(id_of))},
+        {(r.user_id, r.movie_id): r.until for r in for_all(connection, _RATINGS, user_ids)},
+    )
 
 
 def _until(rated_at: float | None) -> float:

@@ -11,13 +11,16 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection, bindparam, select
 
-from app.store.statements import in_chunks, upsert
-from app.store.tables import RATING_COLUMNS, Record, histories, ratings
+from app.store.statements import VALUES, in_chunks, upsert
+from app.store.tables import RATING_COLUMNS, Record, histories, ratings, users
 
 # A packed history is a run of these. `at` is in seconds since 1970, and NaN if unknown.
 ENTRY = np.dtype([("movie_key", "<i4"), ("kind", "u1"), ("value", "<f8"), ("at", "<f8")])
 RATING = 0  # The kind of entry whose value is stars.
 
+# For Database.fetch. By id, since SQLite can give a deleted user's key to a new one.
+_ASKED = users.c.user_id.in_(VALUES)
+PACKED = select(users.c.user_id, histories.c.packed).join(histories).where(_ASKED)
 _USERS_PER_STEP = 500
 _ROWS = (
     select(*RATING_COLUMNS)

@@ -7,14 +7,17 @@ from typing import NamedTuple
 from sqlalchemy import Connection, bindparam, func, select, update
 
 from app.errors import ConflictError
-from app.store.statements import in_chunks, upsert
+from app.store.statements import VALUES, for_all, upsert
 from app.store.tables import home, movies, new_revision
 from ml.data.catalogue import unknown_movie
 from ml.data.records import Movie
 from ml.titles.normalising import same_film
 
 _FIELDS = ("movie_id", "title", "year", "genres", "imdb_id", "available")
-_KEYS = select(*movies.c["movie_id", "movie_key"]).where(movies.c.movie_id.in_(bindparam("ids")))
+_ASKED = movies.c.movie_id.in_(bindparam("values"))
+_KEYS = select(movies.c.movie_id, movies.c.movie_key).where(_ASKED)
+# For Database.fetch.
+COUNTS = select(movies.c.movie_key, movies.c.rating_count).where(movies.c.movie_key.in_(VALUES))
 _ADD_TO_COUNT = (
     update(movies)
     .where(movies.c.movie_key == bindparam("key"))
@@ -50,22 +53,17 @@ def by_id(connection: Connection) -> dict[int, Movie]:
 def keys(connection: Connection, movie_ids: Iterable[int]) -> dict[int, int]:
     """The key of each of these movies, which must all be stored."""
     wanted = list(dict.fromkeys(movie_ids))
-    found = _known_keys(connection, wanted)
+    found = dict(for_all(connection, _KEYS, wanted))
     if missing := [movie_id for movie_id in wanted if movie_id not in found]:
         raise unknown_movie(missing[0])
     return found
-
-
-def _known_keys(connection: Connection, movie_ids: Sequence[int]) -> dict[int, int]:
-    chunks = (connection.execute(_KEYS, {"ids": chunk}) for chunk in in_chunks(movie_ids))
-    return {movie_id: key for rows in chunks for movie_id, key in rows}
 
 
 def put(connection: Connection, changed: Sequence[Movie], fields: tuple[str, ...]) -> None:
     """Add movies, and replace these fields of those that are already stored."""
     if not changed:
         return
-    known = _known_keys(connection, [movie.movie_id for movie in changed])
+    known = dict(for_all(connection, _KEYS, [movie.movie_id for movie in changed]))
     unused = count((connection.scalar(select(func.max(movies.c.movie_key))) or 0) + 1)
     rows = [
         {field: getattr(movie, field) for field in _FIELDS}
@@ -90,10 +88,8 @@ def put_one(connection: Connection, movie: Movie, fields: tuple[str, ...]) -> No
 
 
 def mark_published(connection: Connection, movie_ids: Sequence[int]) -> None:
-    for chunk in in_chunks(movie_ids):
-        connection.execute(
-            update(movies).where(movies.c.movie_id.in_(chunk)).values(reference=True)
-        )
+    marking = update(movies).where(_ASKED).values(reference=True)
+    for_all(connection, marking.returning(movies.c.movie_key), movie_ids)
 
 
 def add_to_rating_counts(connection: Connection, changes: Mapping[int, int]) -> None:

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, func, select, update
 
 from app.store.statements import upsert
 from app.store.tables import Record, home, new_revision, sources, users
+from ml.data.dataset import Dataset
 
 NONE = "none"  # The source of a home that starts empty.
 
@@ -25,35 +26,12 @@ def published(connection: Connection) -> tuple[str | None, int]:
     return name, connection.execute(select(func.count()).where(users.c.reference)).scalar_one()
 
 
-def add(
-    connection: Connection,
-    fingerprint: str,
-    name: str,
-    location: str,
-    *,
-    reference: bool = False,
-    synthetic: bool = False,
-) -> None:
+def add(connection: Connection, dataset: Dataset, location: str) -> None:
     """Record an import. The first one names the home's data and decides whether it is public."""
-    connection.execute(
-        upsert(connection.dialect.name, sources, ("location",)).values(
-            fingerprint=fingerprint,
-            name=name,
-            location=location,
-            reference=reference,
-            synthetic=synthetic,
-            imported_at=time.time(),
-        )
-    )
-    connection.execute(
-        update(home)
-        .where(home.c.fingerprint.is_(None))
-        .values(
-            fingerprint=new_revision() if fingerprint == NONE else fingerprint, public=reference
-        )
-    )
-
-
-def start_empty(connection: Connection) -> None:
-    if not every(connection):
-        add(connection, NONE, NONE, NONE)
+    copied = ("fingerprint", "name", "reference", "synthetic")
+    row = {field: getattr(dataset, field) for field in copied}
+    row |= {"location": location, "imported_at": time.time()}
+    connection.execute(upsert(connection.dialect.name, sources, ("location",)), row)
+    fingerprint = new_revision() if dataset.fingerprint == NONE else dataset.fingerprint
+    unstarted = update(home).where(home.c.fingerprint.is_(None))
+    connection.execute(unstarted.values(fingerprint=fingerprint, public=dataset.reference))

@@ -5,7 +5,7 @@ from functools import cache
 from importlib import import_module
 from typing import Any, TypeVar
 
-from sqlalchemy import ClauseElement, Table, literal_column
+from sqlalchemy import ClauseElement, Connection, Executable, Table, literal_column
 
 T = TypeVar("T")
 
@@ -45,6 +45,12 @@ def upsert(dialect: str, table: Table, replaced: tuple[str, ...]) -> Any:
     insert = conflict_insert(dialect, table)
     values = {name: insert.excluded[name] for name in replaced}
     return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+
+
+def for_all(connection: Connection, statement: Executable, values: Sequence[Any]) -> list[Any]:
+    """Run a statement whose IN clause has the parameter "values", however many there are."""
+    results = (connection.execute(statement, {"values": chunk}) for chunk in in_chunks(values))
+    return [row for result in results for row in result]
 
 
 def in_chunks(values: Sequence[T], size: int = _VALUES_PER_QUERY) -> Iterator[Sequence[T]]:

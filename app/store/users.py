@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
 
 from app.errors import ConflictError, unknown_user
 from app.store import deletions, movies
-from app.store.statements import conflict_insert, in_chunks
-from app.store.tables import Record, new_revision, ratings, users
+from app.store.statements import VALUES, conflict_insert, for_all
+from app.store.tables import Record, home, new_revision, ratings, users
 from ml.data.records import User
 
 PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
 
+# For Database.fetch. If none of the users exists, one row still gives the catalogue's revision.
+REVISIONS = select(
+    home.c.catalogue_revision, users.c.user_id, users.c.revision, users.c.reference
+).outerjoin_from(home, users, users.c.user_id.in_(VALUES))
 _KEYS = select(users.c.user_id, users.c.user_key, users.c.reference).where(
-    users.c.user_id.in_(bindparam("ids"))
+    users.c.user_id.in_(bindparam("values"))
 )
 _LISTED = select(
     *(users.c[name] for name in (*PROFILE, "reference")),
@@ -28,11 +32,7 @@ _LISTED = select(
 
 def find(connection: Connection, user_ids: Sequence[str]) -> dict[str, Record]:
     """Return the `user_key` and `reference` of those of the users who exist."""
-    return {
-        row.user_id: row
-        for chunk in in_chunks(user_ids)
-        for row in connection.execute(_KEYS, {"ids": chunk})
-    }
+    return {row.user_id: row for row in for_all(connection, _KEYS, user_ids)}
 
 
 def get(connection: Connection, user_id: str) -> Record | None:
@@ -73,7 +73,10 @@ def touch(
     stored = connection.execute(_add_or_renew(connection.dialect.name), rows).all()
     for user_id, _, is_reference in stored:
         if is_reference and not reference:
-            raise _read_only(user_id)
+            raise ConflictError(
+                f"User {user_id!r} belongs to the published data and is read-only. "
+                "Choose another id, such as one with a prefix of your own."
+            )
     return {user_id: user_key for user_id, user_key, _ in stored}
 
 
@@ -88,13 +91,9 @@ def _add_or_renew(dialect: str) -> Any:
 
 
 def touch_existing(connection: Connection, user_id: str) -> int:
-    renew = update(users).where(users.c.user_id == user_id).values(revision=new_revision())
-    stored = connection.execute(renew.returning(users.c.user_key, users.c.reference)).first()
-    if stored is None:
+    if not find(connection, [user_id]):
         raise unknown_user(user_id)
-    if stored.reference:
-        raise _read_only(user_id)
-    return int(stored.user_key)
+    return touch(connection, [User(user_id)])[user_id]
 
 
 def remove(connection: Connection, user_id: str) -> None:
@@ -109,10 +108,3 @@ def remove(connection: Connection, user_id: str) -> None:
 def _row(user: User, reference: bool) -> dict[str, Any]:
     profile = {name: getattr(user, name) for name in PROFILE}
     return profile | {"reference": reference, "revision": new_revision()}
-
-
-def _read_only(user_id: str) -> ConflictError:
-    return ConflictError(
-        f"User {user_id!r} belongs to the published data and is read-only. "
-        "Choose another id, such as one with a prefix of your own."
-    )

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pathlib import Path
 
-from fastapi import APIRouter, HTTPException
+from fastapi import APIRouter, HTTPException, Request
 from fastapi.responses import FileResponse
 
 from app.web import STATIC
@@ -41,15 +41,7 @@ async def static_file(name: str) -> FileResponse:
 
 
 @router.get("/")
-async def home_page() -> FileResponse:
-    return await static_file("home.html")
-
-
 @router.get("/report")
-async def report_page() -> FileResponse:
-    return await static_file("report.html")
-
-
 @router.get("/docs")
-async def docs_page() -> FileResponse:
-    return await static_file("docs.html")
+async def page(request: Request) -> FileResponse:
+    return await static_file(f"{request.scope['route'].path.strip('/') or 'home'}.html")

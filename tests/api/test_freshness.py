@@ -11,7 +11,7 @@ from app.access import OPERATOR, Access
 from app.api.runtime import Runtime
 from app.service.cache import VIEWER_OVERHEAD, ViewerCache
 from app.service.service import Service
-from app.store import lookups
+from app.store import histories
 from app.store.registry import ACTIVE, PUBLISHED
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
@@ -102,7 +102,7 @@ def test_a_full_cache_takes_only_those_who_return_and_drops_the_least_recently_u
 
 
 def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(runtime, owner):
-    state = runtime.service.state()
+    state = runtime.service.state(OPERATOR)
     for movie_id in (ADDED, 10**9):
         owner.put(f"/movies/{movie_id}", json={"title": "New (2030)"})
     rows = [
@@ -110,7 +110,7 @@ def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(runtime, ow
         for movie_id, stars in {ADDED: 1, ALIEN: 5, 10**9: 1}.items()
     ]
     owner.post("/ratings", json={"ratings": rows}).raise_for_status()
-    ((_, packed),) = runtime.service.database.fetch(lookups.HISTORIES, ["ada"])
+    ((_, packed),) = runtime.service.database.fetch(histories.PACKED, ["ada"])
     model, viewer = state.model, state.model.viewer_of(state.history(packed))
     assert model.predict(viewer, MATRIX) == model.predict([(ALIEN, 5, 0)], MATRIX)
 

@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 
 from app.api import predictions, routing, users
 from app.api.call import Call
-from app.api.security import OPEN, READS
+from app.api.routing import OPEN, READS
 from app.main import create_app
 
 
