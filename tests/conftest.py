@@ -66,7 +66,7 @@ def model(sample):
 def sample_home(tmp_path_factory, model):
     """A home with the sample and its model. Tests use copies."""
     service = Service(Settings(home=tmp_path_factory.mktemp("sample-home")))
-    import_source(service, "sample", quiet)
+    import_source(service.settings, service.database, "sample", quiet)
     service.registry.add(model)
     service.activate(model.version)
     service.database.close()

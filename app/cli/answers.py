@@ -9,7 +9,6 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from app.cli.options import Home, Json, ModelOption
-from app.cli.spreadsheet import write_csv
 from app.cli.terminal import progress_bar, say
 from ml.errors import DataError
 
@@ -74,6 +73,7 @@ def recommend(
     if bool(user) == everyone:
         raise DataError("Give either USER or --all.")
 
+    from app.cli.spreadsheet import write_csv
     from app.service import opening, recommendations
     from ml.data.filters import Filters
 
@@ -115,6 +115,7 @@ def _reasons(answer: Mapping[str, Any]) -> list[str]:
 
 
 def _predict_file(home: Path | None, model: str | None, pairs: Path, out: Path | None) -> None:
+    from app.cli.spreadsheet import write_csv
     from app.service import opening, predictions
     from ml.sources.pairs import read_pairs
 

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from app.access import OPERATOR
 from app.cli.options import SOURCE_HELP, Home
 from app.cli.terminal import progress_bar
 from ml.data.records import user_id_problem
@@ -31,15 +30,14 @@ def import_(
 ) -> None:
     """Load movies, users and ratings, all or nothing."""
     from app.service.importing import import_source
-    from app.service.service import Service
     from app.settings import Settings
+    from app.store.database import Database
 
     if user is None:
-        service = Service(Settings.load(home=home, data=source))
+        settings = Settings.load(home=home, data=source)
+        options = movies, scale, encoding, merge, restore_deleted
         with progress_bar() as progress:
-            summary = import_source(
-                service, source, progress, movies, scale, encoding, merge, restore_deleted
-            )
+            summary = import_source(settings, Database.open(settings), source, progress, *options)
         print(summary)
     elif movies or scale != 5:
         raise DataError("--movies and --scale do not go with --user: the export names its own.")
@@ -50,6 +48,7 @@ def import_(
 def _import_personal(
     home: Path | None, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
 ) -> None:
+    from app.access import OPERATOR
     from app.service import importing, opening, personal
 
     if problem := user_id_problem(user_id):

@@ -6,7 +6,6 @@ from typing import Annotated
 
 from typer import Exit, Option
 
-from app.access import OPERATOR
 from app.cli.options import Data, Home, Json, ModelOption
 from app.cli.report import print_comparison, print_report
 from app.cli.terminal import progress_bar, say
@@ -57,6 +56,7 @@ def evaluate(
     if movie is None and like_above is not None:
         raise DataError("--like-above goes with --movie. To change it for a model, use `train`.")
 
+    from app.access import OPERATOR
     from app.files import replacing, require_expendable
     from app.service import opening, training
     from app.web.standalone import report_html

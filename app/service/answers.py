@@ -80,7 +80,8 @@ class RecommendationOut(MovieOut, Explained):
     members: NotRequired[Annotated[list[Member], Field(description="For a group, in its order.")]]
 
 
-class RecommendationsOut(Items[RecommendationOut]):
+class RecommendationsOut(TypedDict):
+    items: list[RecommendationOut]
     model: ClassifierName
     model_version: str
 

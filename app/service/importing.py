@@ -7,9 +7,9 @@ from sqlalchemy import Connection
 
 from app.errors import ConflictError
 from app.service import numbering
-from app.service.service import Service
 from app.settings import Settings
 from app.store import movies, sources, users
+from app.store.database import Database
 from ml.data.dataset import PLACEHOLDERS, Dataset
 from ml.errors import DataError, DownloadError
 from ml.progress import Progress
@@ -21,7 +21,8 @@ SYNTHETIC = "The sample is SYNTHETIC: real films, generated viewers. Its figures
 
 
 def import_source(
-    service: Service,
+    settings: Settings,
+    database: Database,
     source: str,
     progress: Progress,
     catalogue: Path | None = None,
@@ -35,7 +36,6 @@ def import_source(
     from ml.sources.reader import parse_source
     from ml.sources.sample import sample_dataset
 
-    settings, database = service.settings, service.database
     repeated = f"{source} is already imported."
     if source == sources.NONE:
         with database.writing() as connection:
@@ -79,10 +79,10 @@ def import_source(
     return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *notes])
 
 
-def holds(service: Service, source: str) -> bool:
+def holds(settings: Settings, database: Database, source: str) -> bool:
     """Whether the home has this source, judged without downloading or parsing anything."""
-    imported = service.database.read(sources.every)
-    path = _local_copy(service.settings, source)
+    imported = database.read(sources.every)
+    path = _local_copy(settings, source)
     if path and path.exists():
         return open_source(path).identity in [row.fingerprint.split("+")[0] for row in imported]
     # The files need not be kept once they are imported.

@@ -43,7 +43,7 @@ def open_to_train(home: Path | None, data: str | None, progress: Progress, say: 
     settings = Settings.load(home=home, data=data)
     service = Service(settings) if settings.data else open_used(home)
     if settings.data and (data or service.is_empty()):
-        say(importing.import_source(service, settings.data, progress))
+        say(importing.import_source(settings, service.database, settings.data, progress))
     return service
 
 
@@ -81,8 +81,9 @@ def _prepare(settings: Settings, progress: Progress, say: Say) -> Service:
     with FileLock(settings.models_folder / ".start.lock"):
         service, source = Service(settings), settings.data
         if service.is_empty():
-            say(importing.import_source(service, source or importing.DEFAULT_SOURCE, progress))
-        elif source and not importing.holds(service, source):
+            source = source or importing.DEFAULT_SOURCE
+            say(importing.import_source(settings, service.database, source, progress))
+        elif source and not importing.holds(settings, service.database, source):
             advice = importing.another_home(settings, source)
             raise ConflictError(
                 f"The home {settings.home} holds other data than {source}. {advice}"

@@ -78,3 +78,9 @@ def test_operations_have_short_ids_and_state_their_access_rule(client):
     assert len(rules) == sum(map(len, paths.values()))
     assert rules["predict"] == rules["recommend_to_user"] == [{"apiKey": []}, {}]
     assert (rules["put_rating"], rules["health"]) == ([{"apiKey": []}], None)
+
+
+def test_every_list_in_an_answer_has_a_described_item(client):
+    schemas = client.get("/openapi.json").json()["components"]["schemas"]
+    fields = [field for schema in schemas.values() for field in schema["properties"].values()]
+    assert [field for field in fields if field.get("items") == {}] == []

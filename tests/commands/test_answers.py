@@ -80,7 +80,12 @@ def test_the_single_movie_experiment_takes_another_meaning_of_a_like(matinee, ho
 
 
 def test_help_and_serving_load_no_training_library():
-    for module, heavy in [("app.cli.main", "numpy"), ("app.cli.server", "pandas")]:
+    for module, heavy in [
+        ("app.cli.main", "numpy"),
+        ("app.cli.main", "pydantic"),
+        ("app.service.importing", "numba"),
+        ("app.cli.server", "pandas"),
+    ]:
         code = (
             f"import sys, {module}; sys.exit({heavy!r} in sys.modules or 'sklearn' in sys.modules)"
         )
