@@ -4,9 +4,9 @@ import base64
 import hashlib
 import json
 import re
-from typing import Any
 
 from app.web import STATIC
+from ml.recommender.report import ReportView
 
 STYLES = ("base.css", "report.css")
 SCRIPTS = ("dom.js", "charts.js", "report-plots.js", "report-view.js")
@@ -30,7 +30,7 @@ showReport(element("report"), JSON.parse(element("data").textContent));
 """
 
 
-def report_html(report: dict[str, Any]) -> str:
+def report_html(report: ReportView) -> str:
     """`report` is what GET /metrics?curves=true gives."""
     style = _joined(STYLES)
     # Joined into one module, the scripts need not import from each other.

@@ -19,7 +19,6 @@ from ml.sources.table import Table
 from ml.sources.text_table import TextTable
 from ml.sources.users import U_USER, USERS, read_users
 
-MAX_EXAMPLE_LENGTH = 200
 COLUMNS = {"ratings": RATINGS, "movies": MOVIES, "users": USERS, "links": LINKS}
 
 
@@ -56,7 +55,7 @@ def parse_source(source: Source, scale: int = 5, encoding: str | None = None) ->
         fingerprint=fingerprint,
         reference=source.edition is not None,
         synthetic=bool(mark and mark.synthetic),
-        notes=(f"Read {', '.join(map(_as_read, tables.values()))}", *dataset.notes),
+        notes=(f"Read {', '.join(map(TextTable.as_read, tables.values()))}", *dataset.notes),
     )
 
 
@@ -96,12 +95,6 @@ def _put_together(
     }
     notes = tuple(f"{what}: {count:,}" for what, count in counts.items() if count)
     return Dataset(name, ratings, movies, users, notes=notes)
-
-
-def _as_read(table: TextTable) -> str:
-    cell = table.cell_beyond_ascii()
-    example = f", as in {cell[:MAX_EXAMPLE_LENGTH]!r}" if cell else ""
-    return f"{Path(table.name).name} ({table.encoding}{example})"
 
 
 def _columns(role: str, file_name: str) -> Columns:

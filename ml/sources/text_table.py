@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePath
 
 import chardet
 import numpy as np
@@ -53,13 +54,14 @@ class TextTable(Table):
         self._drop_empty_rows()
         self._check_row_widths()
 
-    def cell_beyond_ascii(self) -> str | None:
-        """Return the first such cell, by which a person can tell that the encoding is right."""
-        if self._bytes.isascii():
-            return None
-        line = next(line for line in io.BytesIO(self._bytes) if not line.isascii())
-        cells = split(line.decode().rstrip("\n"), self.layout.separator)
-        return next(cell for cell in cells if not cell.isascii())
+    def as_read(self) -> str:
+        """The encoding, and a cell beyond ASCII by which a person can tell that it is right."""
+        example = ""
+        if not self._bytes.isascii():
+            line = next(line for line in io.BytesIO(self._bytes) if not line.isascii())
+            cells = split(line.decode().rstrip("\n"), self.layout.separator)
+            example = f", as in {next(cell for cell in cells if not cell.isascii())[:200]!r}"
+        return f"{PurePath(self.name).name} ({self.encoding}{example})"
 
     def mentions(self, text: bytes) -> bool:
         return text in self._bytes

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import product
 
 from rapidfuzz import fuzz
 
@@ -57,17 +58,14 @@ def simplify(name: str) -> str:
 def same_film(one: Movie, other: Movie) -> bool:
     """Whether two listings may be one film, respelled or with more or less of its title."""
     apart = abs(one.year - other.year) if one.year and other.year else None
-    if one.title == other.title or (apart or 0) > 1:  # Catalogues often differ by a year.
-        return one.title == other.title
-    # "Toy Story" is part of "Toy Story 2", so a part proves something only with the very year.
-    likeness = fuzz.token_set_ratio if apart == 0 else fuzz.ratio
+    if (apart or 0) > 1:  # Catalogues often differ by a year.
+        return False
+
+    def alike(name: str, longer: str) -> bool:
+        if apart != 0:  # "Alien" is nearly "Aliens", so only the very year makes up for a gap.
+            return name.replace(" ", "") == longer.replace(" ", "")
+        is_part = longer.startswith(f"{name} ") or 2 * len(name) >= len(longer)
+        return (fuzz.token_set_ratio if is_part else fuzz.ratio)(name, longer) >= 80
+
     names, other_names = ([simplify(name) for name in names_of(m.title)] for m in (one, other))
-    return any(
-        likeness(name, other_name) >= 80 and (apart == 0 or _numbers(name) == _numbers(other_name))
-        for name in names
-        for other_name in other_names
-    )
-
-
-def _numbers(name: str) -> list[str]:
-    return re.findall(r"\b(?:\d+|[ivx]{2,4})\b", name)
+    return any(alike(*sorted(pair, key=len)) for pair in product(names, other_names))

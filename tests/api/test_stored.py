@@ -107,6 +107,8 @@ def test_movies_are_filtered_by_genre_and_year(client):
         ("Disney's Toy Story (1995)", 200),
         ("Toy Story 2 (1999)", 409),
         ("Toy Story 2", 409),
+        ("Toy Storys", 409),
+        ("Toy Story (2030)", 409),
         ("Heat (1995)", 409),
         ("Movie 1", 409),
     ],
@@ -115,5 +117,6 @@ def test_a_published_movie_can_be_corrected_but_not_turned_into_another(owner, t
     assert owner.put(f"/movies/{TOY_STORY}", json={"title": title}).status_code == status
     kept = title if status == 200 else "Toy Story (1995)"
     assert owner.get(f"/movies/{TOY_STORY}").json()["title"] == kept
+    assert owner.get(f"/movies/{TOY_STORY}").json()["year"] == 1995
     for own in ("Heat (1995)", title):
         assert owner.put("/movies/77", json={"title": own}).is_success

@@ -10,8 +10,8 @@ from fastapi.testclient import TestClient
 from sqlalchemy import create_engine, inspect
 
 from app.main import create_app
-from app.serving.registry import Registry
 from app.settings import Settings
+from app.store.registry import Registry
 from tests.helpers import ALIEN, MATRIX
 
 
@@ -80,6 +80,9 @@ def test_a_database_moved_from_under_its_service_takes_no_writes_and_no_restore(
     refused = owner.post("/users")
     assert (refused.status_code, "was moved" in refused.text) == (503, True)
     assert not list(home.glob("matinee.db*"))
+    assert owner.get("/ready").status_code == 503
+    (home / "matinee.db-wal").touch()
+    assert "Put that file back" in matinee("import", "none", home=home, status=1).err
     for path, away in moved:
         away.rename(path)
     assert owner.post("/users").status_code == 201

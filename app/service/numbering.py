@@ -6,10 +6,11 @@ from ml.data.records import Movie
 from ml.titles.normalising import same_film
 
 # Catalogues retitle a film now and then. More differences than this mean that ids differ too.
-# MovieLens's own editions differ in 0.4% of their films.
-MAX_RETITLED_SHARE, MAX_RETITLED_SHARE_OF_EDITION = 0.1, 0.01
-# A site may rate a few films beyond an edition. TMDB's and IMDb's ids mostly lie beyond it.
-MAX_UNLISTED_SHARE = 0.2
+# MovieLens's own editions differ in nearly 1% of their films.
+MAX_RETITLED_SHARE, MAX_RETITLED_SHARE_OF_EDITION = 0.1, 0.02
+# Ratings may be of some films beyond a catalogue, above all a site's own, which keeps growing.
+# TMDB's and IMDb's ids mostly lie beyond it. Each limit is a count and a share.
+MAX_UNLISTED, MAX_UNLISTED_OF_EDITION = (20, 0.5), (1, 0.2)
 
 
 def other_titles(
@@ -30,16 +31,18 @@ def other_titles(
 
 
 def other_ids(
-    name: str, movies: Collection[Movie], edition: str, ids: Collection[int]
+    name: str, movies: Collection[Movie], catalogue: str, ids: Collection[int], of_edition: bool
 ) -> str | None:
-    """Say so if movies that come with no title do not seem to be numbered as an edition's are."""
+    """Say so if movies that come with no title do not seem to be numbered as a catalogue's are."""
     untitled = [movie.movie_id for movie in movies if movie.is_placeholder]
     lacking = [movie_id for movie_id in untitled if movie_id not in ids]
-    if len(lacking) <= max(1, MAX_UNLISTED_SHARE * len(untitled)):
+    count, share = MAX_UNLISTED_OF_EDITION if of_edition else MAX_UNLISTED
+    is_harmless = len(lacking) == len(untitled) and not of_edition  # None lands on a known film.
+    if is_harmless or len(lacking) <= max(count, share * len(untitled)):
         return None
     return (
         f"{name} seems to number its movies differently, perhaps by TMDB's or IMDb's ids: "
         f"{len(lacking):,} of its {len(untitled):,} untitled movies, such as {lacking[0]}, are not "
-        f"in {edition}, so the others would be taken for the wrong films. If the numbering is the "
-        "same, import a catalogue of those movies with --movies."
+        f"in {catalogue}, so the others would be taken for the wrong films. If the numbering is "
+        "the same, import a catalogue of those movies with --movies."
     )
