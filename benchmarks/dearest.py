@@ -105,7 +105,7 @@ def queries(dataset: ml.Dataset) -> Iterator[Case]:
     ):
         yield Case(f"GET {path}", "1,000", query="limit=1000")
     yield Case("GET /metrics", "with curves", query="curves=true")
-    yield Case("GET /health", "10,000 parameters", query="&".join(map(str, range(10_000))))
+    yield Case("GET /genres", "10,000 parameters", query="&".join(map(str, range(10_000))))
     for path in ("/movies/1", busiest, "/metrics/prometheus", "/ready", "/openapi.json"):
         yield Case(f"GET {path}")
     yield Case("DELETE /users/ada/ratings/1")

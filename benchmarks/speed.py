@@ -18,7 +18,6 @@ from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
 from ml.data.matrix import RatingMatrix
 from ml.sources.files import read_file
-from ml.sources.ratings import RATINGS, read_ratings
 from ml.sources.text_table import TextTable
 
 

@@ -8,7 +8,7 @@ from benchmarks.load import Request
 
 
 class Workloads:
-    def __init__(self, users: int, movie_ids: list[int]) -> None:
+    def __init__(self, users: int, movie_ids: list[Any]) -> None:
         self.users, self.movie_ids = users, movie_ids
         self.rng = np.random.default_rng(0)
 

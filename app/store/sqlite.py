@@ -18,7 +18,7 @@ class SqliteFile:
         self._turn = FileLock(path.resolve().with_name(f".{path.name}.lock"), poll_interval=0.002)
 
     def connect(self, wait_seconds: float) -> sqlite3.Connection:
-        self._require_in_place()  # SQLite would start an empty database under the old name.
+        self.require_in_place()  # SQLite would start an empty database under the old name.
         connection = sqlite3.connect(self.path, wait_seconds, check_same_thread=False)
         for pragma in (
             "journal_mode = WAL",
@@ -39,17 +39,17 @@ class SqliteFile:
         """
         try:
             with self._turn.acquire(wait_seconds):
-                self._require_in_place()
+                self.require_in_place()
                 yield
-                self._require_in_place()
+                self.require_in_place()
         except Timeout:
             raise UnavailableError("The database is locked by a long write.") from None
         except OSError as error:
             raise UnavailableError(f"The database is unavailable: {error.strerror}.") from error
 
-    def _require_in_place(self) -> None:
+    def require_in_place(self) -> None:
         """Writes would follow the open file to wherever it was moved, or vanish with it."""
         if not (self.path.exists() and samestat(self.path.stat(), self._opened)):
             raise UnavailableError(
-                "The database's file was moved or replaced while in use. Put it back, or restart."
+                "The database's file was moved or replaced while in use. Put it back."
             )

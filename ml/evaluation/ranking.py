@@ -83,7 +83,7 @@ def ranking_figures(
         gains.append(ndcg(relevant, liked.sum()))
         recalls.append(relevant.sum() / liked.sum())
         hits, misses = hits + int(relevant.sum()), misses + int(same[:, disliked].sum())
-        any_dislike |= disliked.any()
+        any_dislike |= bool(disliked.any())
     distinct = len({movie for listed in lists for movie in listed.tolist()})
     return {
         "ndcg": float(np.mean(gains)) if gains else None,

@@ -2,6 +2,7 @@
 
 import math
 import re
+from typing import NamedTuple
 
 from ml.sources.files import File, find_ratings, list_zip
 from ml.sources.layout import Columns
@@ -32,7 +33,12 @@ EXPORT = Columns(
 _NOT_A_FILM = re.compile("series|episode|game", re.IGNORECASE)
 
 
-def read_export(file: File, encoding: str | None = None) -> list[Entry]:
+class Export(NamedTuple):
+    entries: list[Entry]
+    table: TextTable
+
+
+def read_export(file: File, encoding: str | None = None) -> Export:
     """Read a ratings.csv, or the zip that holds one."""
     if file.is_zip:
         listing = list_zip(file, MAX_UNPACKED_BYTES)
@@ -50,7 +56,7 @@ def read_export(file: File, encoding: str | None = None) -> list[Entry]:
         table.text("kind"),
         strict=True,
     )
-    return [
+    entries = [
         Entry(
             tuple(name[:MAX_TITLE_LENGTH] for name in dict.fromkeys([title, original or title])),
             year or year_of(title),
@@ -61,3 +67,4 @@ def read_export(file: File, encoding: str | None = None) -> list[Entry]:
         )
         for title, original, year, rating, time, imdb_id, kind in rows
     ]
+    return Export(entries, table)

@@ -22,7 +22,6 @@ from ml.sources.table import Table
 from ml.sources.text_table import TextTable
 from ml.sources.users import U_USER, USERS, read_users
 
-MAX_EXAMPLE_LENGTH = 200
 COLUMNS = {"ratings": RATINGS, "events": RATINGS, "movies": MOVIES, "users": USERS, "links": LINKS}
 
 
@@ -94,7 +93,7 @@ def _parse(
     return replace(
         dataset,
         synthetic=bool(mark and mark.synthetic),
-        notes=(f"Read {', '.join(map(_as_read, tables.values()))}", *dataset.notes),
+        notes=(f"Read {', '.join(map(TextTable.as_read, tables.values()))}", *dataset.notes),
     )
 
 
@@ -185,12 +184,6 @@ def _with_keywords(dataset: Dataset, source: Source) -> Dataset:
         movie_fields=(*dataset.movie_fields, "keywords"),
         notes=(*dataset.notes, f"Movies given keywords from tags: {tagged:,}"),
     )
-
-
-def _as_read(table: TextTable) -> str:
-    cell = table.cell_beyond_ascii()
-    example = f", as in {cell[:MAX_EXAMPLE_LENGTH]!r}" if cell else ""
-    return f"{Path(table.name).name} ({table.encoding}{example})"
 
 
 def _columns(role: str, file_name: str) -> Columns:

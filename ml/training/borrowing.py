@@ -16,7 +16,7 @@ MAX_LENT_RATINGS = 2_000_000
 def lent_ratings(
     borrowed: Dataset, catalogue: Catalogue, like_above: float, seed: int
 ) -> RatingMatrix:
-    """The borrowed ratings of the linked movies, under the site's indices. No other movie is kept."""
+    """The borrowed ratings of the linked movies, under the site's indices. The rest are dropped."""
     ratings, links = RatingMatrix.of(borrowed, like_above), link(catalogue.movies, borrowed.movies)
     site_index = np.full(len(ratings.catalogue), -1, dtype=np.int32)
     site_index[ratings.catalogue.indices(links.values())] = catalogue.indices(links)

@@ -48,7 +48,7 @@ class Learner:
         Unless `afresh`, the factors start from the last fit, so `known` must hold what that saw.
         """
         components: dict[str, Any] = {}
-        stackers = {}
+        stackers: dict[str, Any] = {}
         verdicts = self._pooled(known)[0]
         if self.stacking and likes:
             components, stackers = self.stacking.parts(verdicts, afresh)

@@ -43,7 +43,7 @@ class Choices(NamedTuple):
     users: Floats
     answered_at: Floats
 
-    def only(self, rows: Mask) -> "Choices":
+    def only(self, rows: Mask | slice) -> "Choices":
         return Choices(*(column[rows] for column in self))
 
 
@@ -142,7 +142,7 @@ def with_cautions(model: Model, asked: Sequence[Question], dislike_rate: float) 
         scores[:, history.movies] = -1e9
         tops = np.argsort(-scores)[:, :60]
         chances = [classifier.score(viewer, top.copy())[0] for top in tops]
-        shortlists.append([np.take_along_axis(scores, tops, axis=1), chances])
+        shortlists.append(np.array([np.take_along_axis(scores, tops, axis=1), chances]))
 
     def caution(scores: Floats, chances: Floats) -> float:
         def excess(caution: float) -> float:

@@ -1,6 +1,7 @@
 """Replay a home's own past, both to learn its ranker and to measure it."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from ml.algorithms.ranker import Ranker
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, with_a_like
 from ml.evaluation.ranking import future_figures, measure_ranking, top_lists
+from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.recommender.report import Future, Ranking
 from ml.training.learner import Learner
@@ -32,8 +34,9 @@ def rehearse(
     sittings, returns = choices(trial, asked, SITTING, seed), []
     times = ratings.rated_at[~np.isnan(ratings.rated_at)]
     cuts = EARLIER_CUTS if len(ratings) <= MAX_ENTRIES_FOR_ALL_CUTS else EARLIER_CUTS[-1:]
-    edges = np.quantile(times, [*cuts, FUTURE_CUT]) if len(times) >= MIN_ENTRIES_FOR_CUTS else []
-    for start, end in zip(edges, edges[1:], strict=False):
+    is_dated = len(times) >= MIN_ENTRIES_FOR_CUTS
+    edges = np.quantile(times, [*cuts, FUTURE_CUT]) if is_dated else np.empty(0)
+    for start, end in pairwise(edges):
         known, following = _window(ratings, start, end)
         if _will_do(known, ratings):
             posed = with_a_like(known, following, MAX_WINDOW_USERS, seed)
@@ -69,9 +72,9 @@ def _will_do(known: RatingMatrix, ratings: RatingMatrix) -> bool:
 
 def _cross_fitted_lists(
     trial: Model, asked: list[Question], sittings: Choices, returns: list[Choices]
-) -> list[np.ndarray]:
+) -> list[Indices]:
     """Each half of the users gets the ranker that the other half taught."""
-    lists = {}
+    lists: dict[int, Indices] = {}
     for half in (0, 1):
         others = [made.only(made.users % 2 != half) for made in (sittings, *returns)]
         model = replace(trial, ranker=fit_ranker(trial.ranker, others[0], others[1:]))

@@ -15,11 +15,12 @@ PADDING = " " * 300_000
 
 def test_every_route_refuses_an_unknown_query_parameter(owner):
     for path, methods in owner.get("/openapi.json").json()["paths"].items():
-        for method in methods:
+        for method in () if path in ("/health", "/ready") else methods:
             response = owner.request(method, re.sub(r"{\w+}", "1", path), params={"imdb_id": 1})
             assert response.status_code == 422, (method, path)
             assert [p["loc"] for p in response.json()["detail"]] == [["query", "imdb_id"]]
     assert owner.get("/movies/1/similar?movie_id=2").status_code == 422
+    assert owner.get("/health?_=1").is_success
     assert owner.get("/?utm_source=mail").is_success
 
 

@@ -7,8 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from fastapi.testclient import TestClient
 
 import ml
+from app.access import api_key
+from app.main import create_app
+from app.settings import Settings
 from ml.algorithms.ease import Ease
 from ml.algorithms.sequence import Sequence
 
@@ -72,3 +76,14 @@ def test_a_model_that_only_ranks_worse_is_held_back(train_on, sample, monkeypatc
     for kind in (Ease, Sequence):
         monkeypatch.setattr(kind, "defaults", replace(kind.defaults, pulls=(0, 0, -1, -1, -1)))
     assert "its NDCG" in train_on(of_users(sample.ratings, 151, 400), status=HELD_BACK)
+
+
+def test_ratings_that_are_sent_again_are_not_taken_for_new(matinee, train_on, sample, tmp_path):
+    ratings = of_users(sample.ratings, 1, 150)
+    train_on(ratings)
+    settings = Settings(home=tmp_path)
+    with TestClient(
+        create_app(settings), headers={"Authorization": f"Bearer {api_key(settings)}"}
+    ) as owner:
+        owner.post("/ratings", json={"ratings": ratings.to_dict("records")}).raise_for_status()
+    assert "is active" in matinee("train", home=tmp_path).err

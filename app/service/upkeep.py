@@ -5,8 +5,8 @@ import logging
 import time
 
 from app.access import OPERATOR
-from app.serving.registry import ACTIVE, PUBLISHED
-from app.serving.service import Service
+from app.service.service import Service
+from app.store.registry import ACTIVE, PUBLISHED
 from ml.errors import ArtifactError, MatineeError
 
 log = logging.getLogger("matinee")
