@@ -18,7 +18,6 @@ from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
 from ml.data.matrix import RatingMatrix
 from ml.sources.files import read_file
-from ml.sources.text_table import TextTable
 
 
 def offline(
@@ -30,8 +29,8 @@ def offline(
     file = folder / "ratings.dat"
     parsing = best_of(3, lambda: textbook.read_ratings(file))
     for work, read in {
-        "parse and check `ratings.dat`": lambda: read_ratings(
-            TextTable(read_file(file), RATINGS), 5
+        "parse and check `ratings.dat`": lambda: parse_source(
+            Source("", read_file(file), {}, None)
         ),
         "the same with movies, users and checksums": lambda: ml.read_dataset(folder),
     }.items():

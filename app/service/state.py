@@ -52,7 +52,7 @@ class State:
         entries = histories.unpack(packed)
         movies = self._indices.take(entries["movie_key"], mode="clip")
         rated = (movies >= 0) & (entries["kind"] == histories.RATING)
-        return History(movies[rated], entries["value"][rated], entries["at"][rated])
+        return History(movies, entries["value"], entries["at"], entries["kind"])[rated]
 
     def rating_counts(self, movies: Indices) -> list[int]:
         if not self._live:

@@ -93,7 +93,7 @@ class RatingMatrix:
             part, user_ids = self[row : self.starts[end]], self.user_ids[first:end]
             return replace(part, user_ids=user_ids, users=part.users - first, first_row=row)
 
-        return Partitioned(starmap(partition, pairwise(firsts)))
+        return Partitioned(starmap(partition, pairwise(firsts)) if len(self) else [self])
 
     def draws(self, seed: int) -> Floats:
         """A random number for each rating, which is the same however the users are partitioned."""

@@ -22,7 +22,7 @@ MAX_TMDB_ID = 2**31 - 1
 MIN_USERS, MIN_ENTRIES_EACH, MIN_OF_EACH_CLASS = 10, 6, 10
 NEEDED_FOR_LIKES = (
     f"That needs {MIN_USERS} users with {MIN_ENTRIES_EACH} or more ratings, likes or dislikes "
-    f"each, among them {MIN_OF_EACH_CLASS} likes and {MIN_OF_EACH_CLASS} dislikes, or borrowed data."
+    f"each, with {MIN_OF_EACH_CLASS} likes and {MIN_OF_EACH_CLASS} dislikes, or borrowed data."
 )
 
 MovieId = int | str
