@@ -22,6 +22,7 @@ BENCH_DATA = "$(or $(DATA),data/ml-1m)"
 bench: .venv/installed-bench .venv-mlserver/installed
 	$(BIN)/python -m benchmarks.accuracy $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.ranking $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.borrowing $(BENCH_DATA)
 	MLSERVER=.venv-mlserver/bin/mlserver $(BIN)/python -m benchmarks.speed $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.dearest $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.scale $(BENCH_DATA)

@@ -17,7 +17,8 @@ from ml.algorithms.base import TrainingData
 from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
 from ml.data.matrix import RatingMatrix
-from ml.sources.files import read_file
+from ml.sources.files import Source, read_file
+from ml.sources.reader import parse_source
 
 
 def offline(

@@ -34,6 +34,11 @@ def next_ratings(dataset: Dataset) -> Split:
     return _split(dataset, places(dataset) >= np.ceil(0.8 * counts))
 
 
+def future_ratings(dataset: Dataset) -> Split:
+    times = dataset.ratings["rated_at"].to_numpy()
+    return _split(dataset, times >= np.quantile(times, 0.9))
+
+
 def random_ratings(dataset: Dataset) -> Split:
     return _split(dataset, _draws(dataset) < 0.1)
 

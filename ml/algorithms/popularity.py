@@ -6,6 +6,7 @@ fast as a site is busy. A like or a watch that n entries have followed weighs w 
     trend = sqrt((sum w)**2 - sum w**2)
 
 That is the root of the products of different users' weights: about their sum, but 0 for one user.
+A momentum is one trend over a much slower one.
 """
 
 import time
@@ -109,7 +110,8 @@ class Popularity(InterestComponent):
     @property
     def signal_names(self) -> list[str]:
         trends = [f"trend_{weeks:g}" for weeks in self.settings.half_lives]
-        return [*trends, "momentum", "log_likes", "log_count", "like_rate", *_FLAGS, "age"]
+        momenta = [f"momentum_{weeks:g}" for weeks in self.settings.half_lives[:-1]]
+        return [*trends, *momenta, "log_likes", "log_count", "like_rate", *_FLAGS, "age"]
 
     def signals(self, viewer: Viewer) -> Floats:
         return self._signals
@@ -135,7 +137,7 @@ class Popularity(InterestComponent):
         return np.array(
             [
                 *np.log1p(self.trend[:-1]),
-                self.trend[1] / (self.trend[-1] + 1),
+                *self.trend[:-2] / (self.trend[2:] + 1),
                 np.log1p(self.likes),
                 np.log1p(self.counts),
                 np.log(rates / (1 - rates)),

@@ -21,7 +21,9 @@ WEIGHTS = {
     "popularity.trend_1": (0.1, 0.4),
     "popularity.trend_4": (0, 0.3),
     "popularity.trend_16": (0, 0.15),
-    "popularity.momentum": (0, 0.8),
+    "popularity.momentum_0.3": (0, 0.3),
+    "popularity.momentum_1": (0.2, 1.0),
+    "popularity.momentum_4": (0, 0.4),
     "popularity.trend_1*log_length": (-0.1, -0.05),
     "popularity.trend_1*no_history": (0, 0),
     "popularity.log_likes": (0.2, 0.1),
@@ -36,8 +38,10 @@ WEIGHTS = {
     "popularity.age": (-0.05, -0.15),
     "popularity.age*popularity.to_old": (0.4, 0.35),
 }
-GATE_WEIGHTS = (1.1, -0.3, -0.5, 0.65, 1.3)
-CAUTIONS = (2.0, 1.5)
+GATE_WEIGHTS = (1.0, -0.2, -0.5, 0.7, 1.0)
+# A caution is the weight that the like probability earns in predicting choices, and this much more,
+# since a pick that is disliked costs more than one that is passed over.
+USUAL_LIKE_WEIGHT, AVERSIONS = 0.3, (2.4, 1.0)
 HALF_OWN_ENTRIES = 10_000  # With this many, a site's own signals count as much as borrowed ones.
 _OF_THE_SITE_ALONE = ("popularity.trend", "popularity.momentum")
 
@@ -58,4 +62,5 @@ def prior_ranker(components: Mapping[str, Any]) -> Ranker:
             borrowed = BORROWED + feature.replace("*popularity", f"*{BORROWED}popularity")
             weights[feature], weights[borrowed] = pair * own_share, pair * (1 - own_share)
     by_expert = np.array(list(weights.values())).T.copy()
-    return Ranker(Settings(), list(weights), by_expert, np.array(CAUTIONS), np.array(GATE_WEIGHTS))
+    cautions = np.add(AVERSIONS, USUAL_LIKE_WEIGHT)
+    return Ranker(Settings(), list(weights), by_expert, cautions, np.array(GATE_WEIGHTS))

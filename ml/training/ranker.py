@@ -9,11 +9,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import logsumexp, softmax
 from sklearn.linear_model import LogisticRegression
 
 from ml.algorithms.ranker import Ranker, habits
+from ml.algorithms.ranker_prior import AVERSIONS, USUAL_LIKE_WEIGHT
 from ml.classifier_names import BLEND
 from ml.data.history import rules_out
 from ml.data.splits import Question
@@ -23,13 +23,12 @@ from ml.recommender.model import Model
 
 SITTING, RETURN = 0, 1
 LIKELIEST, SAMPLED = 100, 100
-PENALTY = 20
+PENALTY = 10
 MIN_GATE_EXAMPLES = 30
 # The two kinds of example are not drawn in their true proportion, and a wrong guess costs most for
 # a viewer who returns.
-GATE_TILT = -1.0
-# Caution grows until the picks are expected to be disliked at this share of the usual rate.
-DISLIKE_SHARE, CAUTION_RANGE = 0.3, (1.0, 3.0)
+GATE_TILT = -1.1
+PREDICTED_QUESTIONS = 400  # Enough for the one weight that needs like probabilities.
 
 
 class Choices(NamedTuple):
@@ -38,6 +37,7 @@ class Choices(NamedTuple):
     offered: Floats  # (questions, features, movies)
     log_counts: Floats  # How many movies each of those stands for.
     chosen: Floats  # The mean features of the movies that the viewer went on to like.
+    log_chances: Floats  # Of a like, for those offered and then the mean for those. 0 if unknown.
     say: Floats
     habits: Floats  # NaN for a viewer with no times.
     users: Floats
@@ -55,6 +55,7 @@ def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> 
         np.zeros((count, width, size), dtype=np.float32),
         np.full((count, size), -np.inf, dtype=np.float32),
         np.empty((count, width)),
+        np.zeros((count, size + 1), dtype=np.float32),
         np.empty(count),
         np.full((count, len(model.ranker.gate_weights)), np.nan),
         np.array([question.user for question in asked]),
@@ -63,7 +64,7 @@ def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> 
 
     def fill(block: slice) -> None:
         for at, (user, history, answers) in enumerate(asked[block], block.start):
-            features = interest.signals.features(model.viewer_of(history))
+            features = interest.signals.features(viewer := model.viewer_of(history))
             scores = model.ranker.weights[expert].astype(np.float32) @ features
             is_open = np.ones(len(scores), dtype=bool)
             is_open[history.movies[rules_out(history.kinds)]] = False
@@ -72,6 +73,10 @@ def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> 
             made.offered[at, :, : len(offered)] = features[:, offered]
             made.log_counts[at, : len(offered)] = log_counts
             made.chosen[at], made.say[at] = features[:, liked].mean(1), min(len(liked), 10) ** 0.5
+            if model.stackers and at < PREDICTED_QUESTIONS:
+                logs = np.log(model.classifier(BLEND).score(viewer, np.append(offered, liked))[0])
+                made.log_chances[at, : len(offered)] = logs[: len(offered)]
+                made.log_chances[at, -1] = logs[len(offered) :].mean()
             if not np.isnan(history.rated_at).all():
                 made.habits[at] = habits(history, interest.times, model.ranker.settings)
 
@@ -97,13 +102,14 @@ def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> 
     weights = [
         _fit_expert(made, start) for made, start in zip(by_expert, prior.weights, strict=True)
     ]
+    cautions = np.add(AVERSIONS, list(map(_fit_like_weight, by_expert, weights)))
     known = [made.habits[~np.isnan(made.habits[:, 0]), :-1] for made in by_expert]
     gate_weights = prior.gate_weights
     if min(map(len, known)) >= MIN_GATE_EXAMPLES:
         goes_on = np.arange(sum(map(len, known))) < len(known[SITTING])
         gate = LogisticRegression(class_weight="balanced").fit(np.vstack(known), goes_on)
         gate_weights = np.append(gate.coef_, gate.intercept_ + GATE_TILT)
-    return replace(prior, weights=np.array(weights), gate_weights=gate_weights)
+    return replace(prior, weights=np.array(weights), cautions=cautions, gate_weights=gate_weights)
 
 
 def _fit_expert(made: Choices, prior: Floats) -> Floats:
@@ -131,30 +137,11 @@ def _fit_expert(made: Choices, prior: Floats) -> Floats:
     return weights
 
 
-def with_cautions(model: Model, asked: Sequence[Question], dislike_rate: float) -> Ranker:
-    """Weigh the like probability as much as this home needs. It reads no answer."""
-    if not (asked and model.stackers):
-        return model.ranker
-    classifier, shortlists = model.classifier(BLEND), []
-    for _, history, _ in asked:
-        viewer = model.viewer_of(history)
-        scores = model.interest.signals.weighted(viewer, model.ranker.weights)
-        scores[:, history.movies] = -1e9
-        tops = np.argsort(-scores)[:, :60]
-        chances = [classifier.score(viewer, top.copy())[0] for top in tops]
-        shortlists.append(np.array([np.take_along_axis(scores, tops, axis=1), chances]))
-
-    def caution(scores: Floats, chances: Floats) -> float:
-        def excess(caution: float) -> float:
-            picks = np.argsort(-(scores + caution * np.log(chances)))[:, :10]
-            return (
-                1 - np.take_along_axis(chances, picks, axis=1).mean() - DISLIKE_SHARE * dislike_rate
-            )
-
-        low, high = CAUTION_RANGE
-        if excess(low) <= 0 or excess(high) >= 0:
-            return low if excess(low) <= 0 else high
-        return brentq(excess, low, high, xtol=0.02)
-
-    by_expert = np.transpose(shortlists, (2, 1, 0, 3))
-    return replace(model.ranker, cautions=np.array([caution(*pair) for pair in by_expert]))
+def _fit_like_weight(made: Choices, weights: Floats) -> float:
+    """The weight of the log of the like probability, as one more feature beside the others."""
+    made = made.only(made.log_chances[:, -1] < 0)
+    scores = weights.astype(np.float32) @ made.offered + made.log_counts
+    as_feature = made._replace(
+        offered=made.log_chances[:, None, :-1], chosen=made.log_chances[:, -1:], log_counts=scores
+    )
+    return max(_fit_expert(as_feature, np.array([USUAL_LIKE_WEIGHT]))[0], 0)

@@ -13,9 +13,9 @@ from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.recommender.report import Future, Ranking
 from ml.training.learner import Learner
-from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker, with_cautions
+from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker
 
-MAX_MEASURED_USERS, MAX_WINDOW_USERS, CAUTION_USERS = 2000, 1000, 300
+MAX_MEASURED_USERS, MAX_WINDOW_USERS = 2000, 1000
 # Each window of time needs a fit of its own, so large data, which needs fewer, gets fewer.
 FUTURE_CUT, EARLIER_CUTS, MAX_ENTRIES_FOR_ALL_CUTS = 0.9, (0.7, 0.8), 300_000
 MIN_ENTRIES_FOR_CUTS = 500
@@ -29,7 +29,7 @@ def rehearse(
     test: RatingMatrix,
 ) -> tuple[Ranker, Ranking]:
     """Return the ranker, and figures that are each of one that had not learned those answers."""
-    seed, verdicts = learner.seed, training.verdicts
+    seed = learner.seed
     asked = with_a_like(training, test, MAX_MEASURED_USERS, seed)
     sittings, returns = choices(trial, asked, SITTING, seed), []
     times = ratings.rated_at[~np.isnan(ratings.rated_at)]
@@ -42,11 +42,7 @@ def rehearse(
             posed = with_a_like(known, following, MAX_WINDOW_USERS, seed)
             returns.append(choices(learner.model(known, likes=False), posed, RETURN, seed))
 
-    dislike_rate = 1 - verdicts.liked.mean() if len(verdicts) else 0.4
-    learned = replace(trial, ranker=fit_ranker(trial.ranker, sittings, returns))
-    cautions = with_cautions(learned, asked[:CAUTION_USERS], dislike_rate).cautions
-    prior = replace(trial.ranker, cautions=cautions)
-
+    prior = trial.ranker
     future: Future | None = None
     if len(edges) and _will_do(known := _window(ratings, edges[-1], np.inf)[0], ratings):
         posed = with_a_like(known, ratings[ratings.rated_at >= edges[-1]], 3000, seed)
@@ -55,7 +51,7 @@ def rehearse(
         future = future_figures(replace(then, ranker=earlier), known, posed, float(edges[-1]))
         returns.append(choices(then, posed[:MAX_WINDOW_USERS], RETURN, seed))
 
-    lists = _cross_fitted_lists(replace(trial, ranker=prior), asked, sittings, returns)
+    lists = _cross_fitted_lists(trial, asked, sittings, returns)
     ranking = measure_ranking(training, asked, lists, future)
     return fit_ranker(prior, sittings, returns), ranking
 
