@@ -21,6 +21,7 @@ from ml.algorithms.viewer import Viewer
 from ml.data.history import History, rules_out
 from ml.data.records import Kind
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Integer, Matrix, Real, Vector, Vector32, compiled
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,11 @@ class Settings:
     active_gate: float = 0.6
     undated_gate: float = 0.8
     watchlist_boost: float = 5
+    # In a history this short, each liked movie gets its turn among the first picks.
+    short_history: int = 15
+    turns: int = 20
+    candidates: int = 200
+    fatigue: float = 0.9
     group_caution: float = 4  # A group has more people to disappoint.
 
 
@@ -89,6 +95,11 @@ class Signals:
             by_signal = by_signal[:, len(signals) :]
         return total
 
+    def influence(self, viewer: Viewer, movies: Indices) -> Floats:
+        """Shape (movies, entries). Each component has the same say."""
+        each = np.array([one.influence(viewer, movies) for one in self.components.values()]).clip(0)
+        return (each / each.max(axis=2, initial=1e-9, keepdims=True)).sum(axis=0)
+
     def _trait_values(self, viewer: Viewer) -> Floats:
         length = len(viewer.activity)
         values = {"1": 1, "log_length": math.log((1 + length) / 20), "no_history": not length}
@@ -115,4 +126,33 @@ class Interest:
         interest[activity.movies[activity.kinds == Kind.WATCHLIST]] *= (
             ranker.settings.watchlist_boost
         )
+        if 1 < len(activity) <= ranker.settings.short_history:
+            self._take_turns(viewer, interest, gate)
         return interest, float(shares @ ranker.cautions)
+
+    def _take_turns(self, viewer: Viewer, interest: Floats, gate: float) -> None:
+        """So that one strong taste cannot drown out another. It matters less on returning."""
+        settings = self.ranker.settings
+        count = min(settings.candidates, len(interest))
+        top = np.argpartition(interest, -count)[-count:]
+        credit = self.signals.influence(viewer, top) ** 2 + 1e-9
+        credit /= credit.sum(axis=1, keepdims=True)
+        say = _says(interest[top], credit, settings.turns, settings.fatigue * gate)
+        interest *= say.min()  # The rest stay below the candidates.
+        interest[top] *= say / say.min()
+
+
+@compiled
+def _says(interest: Vector32, credit: Matrix, turns: Integer, fatigue: Real) -> Vector:
+    """Pick movies one by one. The entries behind each pick have less say in the next."""
+    of_entries, of_movies = np.ones(credit.shape[1]), np.ones(len(credit))
+    is_picked = np.zeros(len(credit), dtype=np.bool_)
+    for _ in range(min(turns, len(credit))):
+        for movie in np.flatnonzero(~is_picked):
+            of_movies[movie] = 0
+            for entry, say in enumerate(of_entries):
+                of_movies[movie] += credit[movie, entry] * say
+        pick = np.argmax(np.where(is_picked, -1, interest * of_movies))
+        is_picked[pick] = True
+        of_entries *= 1 - fatigue * credit[pick]
+    return of_movies

@@ -64,10 +64,7 @@ def _shortlist(
     entries, pulls = [], []
     for member, viewer in enumerate(viewers):
         liked = (viewer.activity.stars > like_above) | (viewer.activity.kinds == Kind.CLICK)
-        each = np.array(
-            [one.influence(viewer, picks) for one in scorer.interest.signals.components.values()]
-        )
-        pulls.append((each / each.max(axis=2, initial=1e-9, keepdims=True)).sum(axis=0)[:, liked])
+        pulls.append(scorer.interest.signals.influence(viewer, picks)[:, liked])
         entries += [(member, movie) for movie in viewer.activity.movies[liked].tolist()]
     by_turn = np.argsort(-np.hstack(pulls))[:, :SHORTLIST].T.ravel().tolist()
     return [entries[at] for at in list(dict.fromkeys(by_turn))[:MAX_MEASURED]]
