@@ -12,10 +12,12 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 
 import httpx2
+import numpy as np
 import pandas as pd
 import pytest
 
 from ml.data.dataset import Dataset
+from ml.data.history import History
 from ml.data.records import Movie, User
 
 MATINEE = str(Path(sys.executable).with_name("matinee"))
@@ -59,6 +61,16 @@ def dataset_of(rows):
     movies = [Movie.placeholder(int(movie_id)) for movie_id in ratings["movie_id"].unique()]
     users = [User(user_id) for user_id in ratings["user_id"].cat.categories]
     return Dataset("test", ratings.assign(rated_at=float("nan")), movies, users)
+
+
+def rated(movies, stars, times=0):
+    """Build a History of ratings from movie indices."""
+    times = np.broadcast_to(times, len(movies)).astype(float)
+    return History(movies, np.array(stars, float), times, np.zeros(len(movies), np.uint8))
+
+
+def as_events(ratings, kind):
+    return ratings.drop(columns="rating").rename(columns={"rated_at": "at"}).assign(kind=kind)
 
 
 def id_of(catalogue, title):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import ml
-from tests.helpers import AMERICAN_BEAUTY
+from tests.helpers import ALIEN, AMERICAN_BEAUTY, GODFATHER, STAR_WARS, TOY_STORY, id_of
 
 
 @pytest.mark.parametrize(
@@ -84,3 +84,40 @@ def test_the_top_ten_meets_its_targets(ml_1m_model):
         ranking["ndcg"] >= 0.168
     )  # Of a sample of 2,000 users, so a little under the benchmark's.
     assert ranking["disliked_share"] <= 0.145
+
+
+@pytest.mark.parametrize(
+    ("name", "scale", "least"), [("ml-100k", 5, 0.31), ("movietweetings-100k", 10, 0.115)]
+)
+def test_the_report_beats_trending_on_what_came_next(movielens, name, scale, least):
+    future = ml.train(ml.read_dataset(movielens / name, scale=scale)).report["ranking"]["future"]
+    assert future["ndcg"] >= least
+    assert future["beaten_by"] is None
+
+
+def test_a_site_of_thirty_users_that_borrows(movielens, ml_1m):
+    everyone = ml.read_dataset(movielens / "ml-100k")
+    first = everyone.ratings.sort_values("rated_at").groupby("user_id").head(20)
+    later, is_own = everyone.ratings.drop(first.index), first["user_id"].astype(int) <= 30
+    model = ml.train(replace(everyone, ratings=first[is_own]), borrow=ml_1m)
+    test = later[later["user_id"].astype(int) > 600]
+    answers = model.predict_pairs(test, first)
+    assert ml.evaluate(replace(everyone, ratings=test), answers["probability"])["auc"] >= 0.75
+    assert model.report["borrowed"]["linked_movies"] > 1500
+
+
+def test_picks_on_ml_1m_follow_each_taste_and_name_their_cause(ml_1m_model):
+    def picks(*titles):
+        history = {id_of(ml_1m_model.catalogue, title): 5 for title in titles}
+        return ml_1m_model.recommend(history, explain=True)
+
+    mixed = picks(
+        "Sound of Music, The", "My Fair Lady", "Singin' in the Rain", "Terminator, The", "Predator"
+    )
+    for genre in ("Musical", "Action"):
+        assert sum(genre in pick.movie.genres for pick in mixed) >= 2
+
+    history = {STAR_WARS: 5, GODFATHER: 4, TOY_STORY: 5, ALIEN: 4, AMERICAN_BEAUTY: 2}
+    listed = ml_1m_model.recommend(history, limit=20, explain=True)
+    (sequel,) = (pick for pick in listed if pick.movie.title.startswith("Godfather: Part II,"))
+    assert sequel.picked_because.movie.movie_id == GODFATHER

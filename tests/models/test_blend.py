@@ -5,14 +5,13 @@ import pytest
 
 import ml
 from ml.algorithms.recency import recency_weights
-from ml.data.history import History
 from ml.data.matrix import RatingMatrix
 from ml.data.records import Movie
 from ml.data.splits import latest, places_in_time
 from ml.evaluation import reporting
 from ml.evaluation.breakdown import auc_interval
 from ml.evaluation.classification import auc
-from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of
+from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of, rated
 
 
 def test_held_out_ratings_have_no_bearing_on_their_own_predictions(monkeypatch):
@@ -74,9 +73,9 @@ def test_expected_ratings_follow_the_viewers_own(model):
 
 
 def test_ratings_with_one_time_share_their_recency():
-    history = History(np.arange(4), np.ones(4), np.array([7, 9, 7, np.nan]))
+    history = rated(np.arange(4), np.ones(4), [7, 9, 7, np.nan])
     assert recency_weights(history, np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375, 0.125])
-    history = History(np.arange(3), np.ones(3), np.array([np.nan, 9, np.nan]))
+    history = rated(np.arange(3), np.ones(3), [np.nan, 9, np.nan])
     assert recency_weights(history, np.array([0.5]))[0] == pytest.approx([0.375, 1, 0.375])
 
 

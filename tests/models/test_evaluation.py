@@ -9,10 +9,11 @@ from sklearn import metrics
 
 import ml
 from ml.data.matrix import RatingMatrix
-from ml.data.splits import latest, places_in_time
+from ml.data.splits import Question, latest, places_in_time, with_a_like
 from ml.errors import TooFewRatingsError
 from ml.evaluation.classification import figures
-from tests.helpers import dataset_of
+from ml.evaluation.ranking import future_figures, ranking_figures
+from tests.helpers import dataset_of, rated
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(1, 19))))
@@ -71,8 +72,40 @@ def test_the_smallest_data_trains_with_no_nan_and_says_that_it_had_no_times(movi
             assert 1.5 < prediction.expected_rating < 4.5
 
 
-@pytest.mark.parametrize(("users", "stars"), [(3, [1, 5]), (30, [5, 4])])
-def test_too_few_ratings_or_one_class_says_how_much_is_needed(users, stars):
-    rows = [(user, movie, stars[movie % 2]) for user in range(users) for movie in range(10)]
+def test_too_few_users_says_how_much_is_needed():
+    rows = [(user, movie, 1 + movie % 5) for user in range(3) for movie in range(10)]
     with pytest.raises(TooFewRatingsError, match="needs 10 users with 6 or more ratings"):
         ml.train(dataset_of(rows))
+
+
+def test_with_one_class_it_recommends_and_says_what_predicting_needs():
+    model = ml.train(dataset_of([(user, movie, 5) for user in range(30) for movie in range(10)]))
+    assert model.recommend({1: 5})[0].probability is None
+    with pytest.raises(ml.MatineeError, match="10 likes and 10 dislikes"):
+        model.predict({1: 5}, 2)
+
+
+def test_ranking_figures_by_hand():
+    asked = Question(0, None, rated(np.array([1, 2, 3]), [5, 4, 1]))
+    assert ranking_figures([asked], [np.array([3, 4, 1])], 3, 30) == pytest.approx(
+        {
+            "ndcg": 0.5 / (1 + 1 / np.log2(3)),
+            "recall": 0.5,
+            "disliked_share": 0.5,
+            "distinct_movies": 3,
+            "coverage": 0.1,
+        }
+    )
+
+
+def test_the_future_is_measured_beside_its_baselines_and_a_winner_is_named(model, sample):
+    future = model.report["ranking"]["future"]
+    assert future["ndcg"] > max(baseline["ndcg"] for baseline in future["baselines"].values())
+    assert future["beaten_by"] is None
+
+    ratings, cut = RatingMatrix.of(sample, 3), sample.ratings["rated_at"].quantile(0.9)
+    known = ratings[ratings.rated_at < cut]
+    asked = with_a_like(known, ratings[ratings.rated_at >= cut], 3000, seed=0)
+    backwards = replace(model, ranker=replace(model.ranker, weights=-model.ranker.weights))
+    worse = future_figures(backwards, known, asked, cut)
+    assert (worse["beaten_by"], worse["baselines"]) == ("most_liked", future["baselines"])

@@ -12,16 +12,16 @@ HISTORIES = [{ALIEN: 5, TOY_STORY: 2}, {GODFATHER: 5}, {STAR_WARS: 1, 900_000: 5
 @pytest.mark.parametrize("members", [1, 3])
 @pytest.mark.parametrize(("limit", "least"), [(5, 0), (45, 0), (1000, 0), (20, 0.55)])
 def test_the_list_is_exactly_the_best(model, members, limit, least):
-    # These share the tables' last row, as the tail of a large catalogue does.
     model = model.with_movies(Movie(900_000 + n, "New", 1950 + n, ("Drama",)) for n in range(60))
     viewers = [model.viewer(history) for history in HISTORIES[:members]]
     rated = {movie_id for history in HISTORIES[:members] for movie_id in history}
     unrated = np.array(sorted(set(model.catalogue.index_of) - rated))
-    rows = model.ranker.head(model.catalogue.indices(unrated))
-    interests = np.array([model.ranker.interest(viewer)[rows] for viewer in viewers])
-    interest = (interests / interests.max(axis=1, keepdims=True)).mean(axis=0)
-    chances = np.array([[model.predict(v, m).probability for v in viewers] for m in unrated])
-    scores = interest * chances.min(axis=1) ** (1.5 if members == 1 else 4)
+    interests, cautions = zip(*map(model.interest, viewers), strict=True)
+    interest = sum(one / one.max() for one in interests)[model.catalogue.indices(unrated.tolist())]
+    chances = np.array(
+        [[model.predict(v, m).probability for v in viewers] for m in unrated.tolist()]
+    )
+    scores = interest * chances.min(axis=1) ** (cautions[0] if members == 1 else 4)
     order = np.argsort(-scores, kind="stable")
     best = order[chances.min(axis=1)[order] >= least][:limit]
 

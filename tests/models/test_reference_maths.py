@@ -16,10 +16,10 @@ from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.factorization.variational import Beliefs, Evidence, Prior
 from ml.algorithms.item_knn import ItemKnn
 from ml.data import matrix
-from ml.data.history import History
 from ml.data.matrix import RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.numerics.linear_algebra import packing, solve_packed
+from tests.helpers import rated
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +106,7 @@ def test_a_leave_one_out_residual_is_the_error_of_a_fit_without_that_rating(mode
         implicit_factors=0 * factors.implicit_factors,
         shortest_history=9,
     )
-    viewer = model.viewer_of(History(np.arange(6), np.array([5, 1, 4, 2, 5, 3.0]), np.zeros(6)))
+    viewer = model.viewer_of(rated(np.arange(6), [5, 1, 4, 2, 5, 3]))
     predicted = factors.vectors[2] @ factors.fold_in(viewer.without(2)).weights[1]
     actual = factors.targets(viewer.history.stars)[2, 0] - factors.item_biases[2, 0]
     assert factors.fold_in(viewer).loo_residuals[2] == pytest.approx(actual - predicted, abs=1e-5)
@@ -115,7 +115,7 @@ def test_a_leave_one_out_residual_is_the_error_of_a_fit_without_that_rating(mode
 @pytest.mark.parametrize("length", [0, 1, 16, 17, 200])
 def test_a_fold_in_solves_the_normal_equations(model, rng, length):
     factors, movies = model.components["factors"], np.sort(rng.permutation(276)[:length])
-    viewer = model.viewer_of(History(movies, rng.integers(1, 6, length) * 1.0, np.zeros(length)))
+    viewer = model.viewer_of(rated(movies, rng.integers(1, 6, length)))
     vectors, precision = factors.vectors[movies], factors.precision[movies]
     doubt = np.diag(precision @ factors.variances[movies])
     certainty = factors.prior_precision + doubt + vectors.T * precision @ vectors
@@ -137,8 +137,8 @@ def test_the_neighbours(data, ratings, rng):
     left = data.workings["residuals"][1].sum(lambda users: users.residuals)
     fitted, head = ItemKnn.fit(data, ItemKnn.defaults), data.head.movies
 
-    rated, residuals = (ratings.sparse(values).toarray()[:, head] for values in (1, left))
-    both, agreement = rated.T @ rated, residuals.T @ residuals
+    has_rated, residuals = (ratings.sparse(values).toarray()[:, head] for values in (1, left))
+    both, agreement = has_rated.T @ has_rated, residuals.T @ residuals
     inverse, counts = np.linalg.inv(both + 500 * np.eye(len(head))), both.diagonal() + 10
     partial = -inverse / np.sqrt(np.outer(inverse.diagonal(), inverse.diagonal()))
     kinds = np.array(
@@ -184,7 +184,7 @@ def test_the_sequence_weights_regress_what_follows_a_cut_on_what_precedes_it(dat
 
 
 def test_the_rating_style(model):
-    history = History(np.arange(3), np.array([5, 0.5, 4.5]), np.array([30, 10, 20.0]))
+    history = rated(np.arange(3), [5, 0.5, 4.5], [30, 10, 20])
     viewer = model.viewer_of(history)
     errors = viewer.state("factors").loo_residuals
     shares = (np.array([1, 0, 0, 0, 2]) + 5 * np.array([0.05, 0.1, 0.25, 0.35, 0.25])) / 8

@@ -10,7 +10,9 @@ from ml.training.stacker import MAX_EPOCHS, Examples, fit_stacker
 
 def fit(signals, labels):
     parts = train_test_split(signals, labels, test_size=0.2, random_state=0)
-    training, validation = (Examples(x, y, 2 + 2.0 * y) for x, y in (parts[::2], parts[1::2]))
+    training, validation = (
+        Examples(x, y, 2 + 2.0 * y, np.arange(len(y))) for x, y in (parts[::2], parts[1::2])
+    )
     return fit_stacker([], training, validation, seed=0)
 
 
