@@ -24,6 +24,7 @@ from ml.data.matrix import RatingMatrix, like_rates
 from ml.numerics.arrays import Floats, Indices
 
 _HOUR, _WEEK_HOURS = 3600, 168
+_LUCK = 3  # So many users may choose the same movie in a week by chance.
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,14 @@ class Popularity(InterestComponent):
         """(half-lives and then none, movies)"""
         gap = self.moments[0] ** 2 - self.moments[1]
         return np.sqrt(gap * (gap > 1e-9 * self.moments[1]))  # Rounding is no second user.
+
+    @property
+    def surges(self) -> Floats:
+        """By movie, the share of this week's trend that its slow trend and luck do not explain."""
+        current, slow = self.trend[1], self.trend[-2]
+        totals = self.moments[0, [1, -2]].sum(axis=1) + 1e-9
+        usual = slow * totals[0] / totals[1]
+        return (current - 2 * usual - _LUCK).clip(0) / totals[0]
 
     @property
     def signal_names(self) -> list[str]:

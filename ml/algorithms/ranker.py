@@ -31,6 +31,9 @@ class Settings:
     active_gate: float = 0.6
     undated_gate: float = 0.8
     watchlist_boost: float = 5
+    # A past in which nothing caught on teaches no weight for it. So a viewer's interest in a movie
+    # is at least this part of its surge.
+    surge_floor: float = 0.7
     # In a history this short, each liked movie gets its turn among the first picks.
     short_history: int = 15
     turns: int = 20
@@ -111,18 +114,24 @@ class Signals:
 class Interest:
     def __init__(self, ranker: Ranker, components: Mapping[str, Any]) -> None:
         self.ranker, self.signals = ranker, Signals(ranker.features, components)
-        self.times: Floats = components[Popularity.name].times
+        popularity: Popularity = components[Popularity.name]
+        self.times, surges = popularity.times, popularity.surges
+        self._surging = np.flatnonzero(surges)
+        self._floors = ranker.settings.surge_floor * surges[self._surging]
 
     def __call__(self, viewer: Viewer) -> tuple[Floats, float]:
         """Each movie's chance of being the viewer's next choice, and the caution to take."""
         ranker, activity = self.ranker, viewer.activity
         scores = self.signals.weighted(viewer, ranker.weights)
-        scores[:, activity.movies[rules_out(activity.kinds)]] = -1e9
+        ruled_out = activity.movies[rules_out(activity.kinds)]
+        scores[:, ruled_out] = -1e9
         scores -= scores.max(axis=1, keepdims=True)
         chances = np.exp(scores.clip(-60, out=scores), out=scores)  # Denormal numbers are slow.
         gate = ranker.gate(activity, self.times)
         shares = np.array([gate, 1 - gate], dtype=np.float32)
         interest = shares / chances.sum(axis=1) @ chances
+        interest[self._surging] = np.maximum(interest[self._surging], self._floors)
+        interest[ruled_out] = 0
         interest[activity.movies[activity.kinds == Kind.WATCHLIST]] *= (
             ranker.settings.watchlist_boost
         )

@@ -18,7 +18,7 @@ EVERYONES = 50  # So high in a stranger's list, a movie needs no history to expl
 
 class PickedBecause(NamedTuple):
     kind: Literal["movie", "trending", "popular", "watchlist"]
-    movie: Movie | None = None  # One of the viewer's, without which the pick would rank lower.
+    movie: Movie | None = None  # One of the viewer's, without which the pick would drop.
 
 
 def picked_because(
@@ -45,12 +45,17 @@ def picked_because(
     wanted = {
         m for one in viewers for m in one.activity.movies[one.activity.kinds == Kind.WATCHLIST]
     }
-    trending = _is_trending(scorer.interest.signals.components[Popularity.name], picks)
+    popularity: Any = scorer.interest.signals.components[Popularity.name]
+    trending, surging = _is_trending(popularity, picks), popularity.surges[picks] > 0
 
     def reason(column: int, row: int) -> PickedBecause:
         if picks[column] in wanted:
             return PickedBecause("watchlist")
-        if falls[row, column] > 0 or (losses[row, column] > 0 and picks[column] not in everyones):
+        is_personal = picks[column] not in everyones
+        if surging[column] and not is_personal:
+            return PickedBecause("trending")
+        # A pick with a long lead may lose score and still keep its place.
+        if falls[row, column] > 0 or (is_personal and losses[row, column] > 0):
             return PickedBecause("movie", stranger.catalogue.movies[shortlist[row][1]])
         return PickedBecause("trending" if trending[column] else "popular")
 

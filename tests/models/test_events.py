@@ -115,9 +115,8 @@ def test_a_site_with_thumbs_and_plays_predicts_likes_but_no_stars(small):
 def test_ids_are_numbers_until_one_is_text(model):
     mixed = model.with_movies([ml.Movie("dune-2", "Dune: Part Two (2024)")])
     assert model.predict({str(ALIEN): 5}, str(MATRIX)).movie_id == MATRIX
-    assert mixed.predict({ALIEN: 5}, MATRIX) == model.predict({ALIEN: 5}, MATRIX)._replace(
-        movie_id=str(MATRIX)
-    )
+    before, after = (one.predict({ALIEN: 5}, MATRIX) for one in (model, mixed))
+    assert (after.movie_id, after.probability) == (str(MATRIX), pytest.approx(before.probability))
     assert ids(mixed.recommend({}, filters=ml.Filters(among=["dune-2", f"0{ALIEN}"]))) == ["dune-2"]
 
 

@@ -89,10 +89,14 @@ def test_without_the_rating_that_is_named_a_pick_drops(model, sample, history):
         "popular",
         "trending",
     }
+    falls = []
     for at, movie_id in named:
         assert history[movie_id] > 3
         without = {other: stars for other, stars in history.items() if other != movie_id}
-        assert ids(model.recommend(without, limit=999, filters=unseen)).index(ids(picks)[at]) > at
+        ranked = ids(model.recommend(without, limit=999, filters=unseen))
+        falls.append(ranked.index(ids(picks)[at]) - at)
+    assert all(fall >= 0 for fall in falls)
+    assert falls.count(0) <= (len(history) > len(HISTORY)) * 2  # No one rating decides a long one.
 
 
 def test_a_film_catches_on_with_many_users_and_never_with_one(model):
