@@ -23,6 +23,7 @@ class Settings(BaseSettings):
 
     home: Path = Path("data")
     data: str | None = None
+    borrow: str | None = None
     database_url: str | None = Field(None, repr=False)
     models_dir: Path | None = None
     model: ClassifierName = BLEND

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from app.cli import answers, data, models, operations, serve
+from app.cli import answers, borrow, data, models, operations, serve
 from ml.errors import MatineeError
 
 cli = typer.Typer(
@@ -18,6 +18,7 @@ cli = typer.Typer(
 )
 cli.command()(serve.serve)
 cli.command("import")(data.import_)
+cli.command()(borrow.borrow)
 cli.command()(models.train)
 cli.command()(models.evaluate)
 cli.command()(answers.predict)

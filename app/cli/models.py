@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Exit, Option
 
 from app.cli.options import Data, Home, Json, ModelOption
-from app.cli.report import print_comparison, print_report
+from app.cli.report import print_report, print_summary
 from app.cli.terminal import progress_bar, say
 from ml.classifier_names import NAIVE_BAYES
 from ml.errors import DataError
@@ -35,7 +35,7 @@ def train(
         model, active = training.train_home(
             service, progress, say, like_above=like_above, seed=seed
         )
-    print_comparison(model.report)
+    print_summary(model.report)
     if not active:
         raise Exit(HELD_BACK)
 
@@ -43,7 +43,7 @@ def train(
 def evaluate(
     home: Home = None,
     movie: Annotated[
-        int | None, Option(metavar="ID", help="Run the textbook's experiment on this movie.")
+        str | None, Option(metavar="ID", help="Run the textbook's experiment on this movie.")
     ] = None,
     like_above: LikeAbove = None,
     model: ModelOption = None,

@@ -7,7 +7,6 @@ from typer import Argument, Typer
 
 from app.cli.options import Home
 from app.cli.terminal import progress_bar
-from ml.classifier_names import BLEND
 from ml.errors import ArtifactError
 
 models = Typer(help="List the saved models, or roll back to one.", no_args_is_help=True)
@@ -16,24 +15,24 @@ models = Typer(help="List the saved models, or roll back to one.", no_args_is_he
 @models.command("list")
 def list_models(home: Home = None) -> None:
     """List the saved models with their figures, oldest first."""
-    from app.cli.report import print_table
+    from app.cli.report import key_figures, print_records
     from app.service.opening import open_used
     from app.store.registry import POINTERS
 
     registry = open_used(home).registry
 
-    def row(version: str) -> list[object]:
+    def row(version: str) -> dict[str, object]:
         mark = next((name.lower() for name in POINTERS if registry.version(name) == version), "")
         try:
-            report = registry.describe(version)["report"]
+            return {
+                "version": version,
+                **key_figures(registry.describe(version)["report"]),
+                "": mark,
+            }
         except ArtifactError:
-            return [version, None, None, None, None, f"{mark} unreadable".strip()]
-        figures, ratings = report["models"][BLEND], report["dataset"]["ratings"]
-        like_above = f"{report['like_above']:g}"
-        return [version, ratings, like_above, figures["auc"], figures["accuracy"], mark]
+            return {"version": version, "": f"{mark} unreadable".strip()}
 
-    header = ["version", "ratings", "like above", "auc", "accuracy", ""]
-    print_table(str(registry.folder), header, map(row, registry.versions()))
+    print_records(str(registry.folder), [row(version) for version in registry.versions()])
 
 
 @models.command()

@@ -13,5 +13,11 @@ Home = Annotated[
     Path | None, Option(help="The folder of the database, models and key.  [default: ./data]")
 ]
 Data = Annotated[str | None, Option(metavar="SOURCE", help=SOURCE_HELP)]
+Catalogue = Annotated[Path | None, Option(help="A catalogue: movie id, title, genres.")]
+Scale = Annotated[int, Option(help="10 halves ratings that are out of 10.")]
+Encoding = Annotated[str | None, Option(help="The files' code page, such as cp1251.")]
+EventKind = Annotated[
+    str | None, Option(help="The event, such as watch, of a table with no ratings or kinds.")
+]
 ModelOption = Annotated[str | None, Option("--model", help=f"{BLEND} or {NAIVE_BAYES}.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, as the HTTP API gives it.")]

@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-HEADLINE = ("accuracy", "precision", "recall", "f1", "auc", "log_loss", "calibration_error")
+from ml.classifier_names import BLEND
+
+HEADLINE = ("auc", "log_loss", "calibration_error", "precision", "recall", "f1", "accuracy")
 RANKING = ("ndcg", "recall", "disliked_share", "distinct_movies", "coverage")
 BREAKDOWNS = {
     "by_history_length": "By how many ratings the viewer had",
@@ -22,18 +24,56 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
         print("  ".join(["", first.ljust(widths[0]), *aligned]))
 
 
-def print_comparison(report: Mapping[str, Any]) -> None:
+def print_records(title: str, records: Sequence[Mapping[str, Any]]) -> None:
+    """A table of the keys that any record has a value for."""
+    keys = dict.fromkeys(key for one in sorted(records, key=len, reverse=True) for key in one)
+    filled = [key for key in keys if any(one.get(key) is not None for one in records)]
+    header = [key.replace("_", " ") for key in filled]
+    print_table(title, header or [""], ([one.get(key) for key in filled] for one in records))
+
+
+def key_figures(report: Mapping[str, Any]) -> dict[str, Any]:
+    """One row for a model. The report may be as an earlier release saved it, with fewer keys."""
+    future = report["ranking"].get("future") or {}
+    return {
+        "auc": report["models"].get(BLEND, {}).get("auc"),
+        "like_rate_auc": report["baselines"].get("movie_like_rate", {}).get("auc"),
+        "ndcg": report["ranking"]["ndcg"],
+        "future_ndcg": future.get("ndcg"),
+        "trending_ndcg": future["baselines"]["trending"]["ndcg"] if future else None,
+        "ratings": report["dataset"]["ratings"],
+        "events": report["dataset"].get("events") or None,
+        "like_above": f"{report['like_above']:g}" if report["models"] else None,
+        "borrowed": (report.get("borrowed") or {}).get("source"),
+    }
+
+
+def print_summary(report: Mapping[str, Any]) -> None:
+    """Each figure that the home's data can give, beside its baselines."""
     dataset, protocol = report["dataset"], report["protocol"]
-    like = f"A like is a rating above {report['like_above']:g}."
-    print(f"{dataset['name']}: {dataset['ratings']:,} ratings. {like}")
-    print(f"{protocol['description']} That is {protocol['test_ratings']:,} ratings.")
+    counts = [f"{dataset[what]:,} {what}" for what in ("ratings", "events") if dataset[what]]
+    like = f" A like is a rating above {report['like_above']:g}." if dataset["ratings"] else ""
+    print(f"{dataset['name']}: {' and '.join(counts) or 'no ratings or events'}.{like}")
+    if protocol["test_ratings"]:
+        print(f"{protocol['description']} That is {protocol['test_ratings']:,} of them.")
+    else:
+        print(f"{protocol['description']} So nothing is measured yet.")
     if dataset["synthetic"]:
         print("These ratings are SYNTHETIC.")
-    _print_figures("On the held-out ratings", HEADLINE, report["models"] | report["baselines"])
+    if report["models"]:
+        _print_figures("On the held-out ratings", HEADLINE, report["models"] | report["baselines"])
+    elif protocol["test_ratings"]:
+        print("There are too few ratings, likes and dislikes to measure like probabilities.")
+    if report["ranking"]:
+        _print_rankings(report["ranking"])
+    if report["borrowed"]:
+        _print_borrowed(report)
 
 
 def print_report(report: Mapping[str, Any]) -> None:
-    print_comparison(report)
+    print_summary(report)
+    if not report["models"]:
+        return
     matrix = report["confusion_matrix"]
     print_table(
         f"Confusion matrix of {report['model']}",
@@ -54,9 +94,6 @@ def print_report(report: Mapping[str, Any]) -> None:
         if rows := report[key]:
             header = [name.replace("_", " ") for name in rows[0]]
             print_table(title, header, (list(row.values()) for row in rows))
-    if ranking := report["ranking"]:
-        title = f"Top {ranking['k']} for {ranking['users']:,} users"
-        _print_figures(title, RANKING, {"matinee": ranking} | ranking["baselines"])
     validation = report["cross_validation"]
     print_table(
         f"Naive Bayes, {validation['folds']}-fold cross-validation",
@@ -73,9 +110,37 @@ def print_report(report: Mapping[str, Any]) -> None:
         )
 
 
+def _print_rankings(ranking: Mapping[str, Any]) -> None:
+    def print_one(about: str, figures: Mapping[str, Any]) -> None:
+        title = f"Top {ranking['k']} for {figures['users']:,} users, {about}"
+        _print_figures(title, RANKING, {"matinee": figures} | figures["baselines"])
+
+    if (future := ranking["future"]) and future["users"]:
+        print_one("in the future", future)
+        print(
+            f"  Trained on all before {future['cut'][:10]} and asked what people liked or watched "
+            "next, as a live service is."
+        )
+        if winner := future["beaten_by"]:
+            print(f"  The plain {winner.replace('_', '-')} list beats Matinee here.")
+    if ranking["users"]:
+        print_one("on what is held out", ranking)
+
+
+def _print_borrowed(report: Mapping[str, Any]) -> None:
+    borrowed, ours = report["borrowed"], key_figures(report)
+    print(f"\nBorrowed from {borrowed['source']}, for {borrowed['linked_movies']:,} linked movies.")
+    if ours["auc"] is None and ours["ndcg"] is None:
+        return
+    alone = {"auc": borrowed["auc_without"], "ndcg": borrowed["ndcg_without"]}
+    both = {"with borrowing": ours, "without": alone}
+    _print_figures("On what is held out from this home's own users", tuple(alone), both)
+    if any(ours[key] is not None and alone[key] is None for key in alone):
+        print("  A dash means that the home's own data is too little to learn that from.")
+
+
 def _print_figures(title: str, keys: Sequence[str], by_name: dict[str, Any]) -> None:
-    rows = ([name, *(figures[key] for key in keys)] for name, figures in by_name.items())
-    print_table(title, ["", *(key.replace("_", " ") for key in keys)], rows)
+    print_records(title, [{"": name} | {k: row[k] for k in keys} for name, row in by_name.items()])
 
 
 def _cell(value: Any) -> str:

@@ -11,6 +11,9 @@ from app.cli.terminal import say
 def serve(
     home: Home = None,
     data: Data = None,
+    borrow: Annotated[
+        str | None, Option(metavar="SOURCE", help="Also learn from this data set, or from none.")
+    ] = None,
     host: Annotated[str | None, Option(help="The address to bind.  [default: 127.0.0.1]")] = None,
     port: Annotated[int | None, Option(help="The port to bind.  [default: 8000]")] = None,
     workers: Annotated[int | None, Option(help="How many processes answer.  [default: 1]")] = None,
@@ -22,7 +25,9 @@ def serve(
     from app.cli import server
     from app.settings import Settings
 
-    settings = Settings.load(home=home, data=data, host=host, port=port, workers=workers)
+    settings = Settings.load(
+        home=home, data=data, borrow=borrow, host=host, port=port, workers=workers
+    )
     server.run(settings, sample_if_offline)
 
 

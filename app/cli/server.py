@@ -1,7 +1,9 @@
 """Run uvicorn on a home, and say where."""
 
 import copy
+import json
 import os
+import shlex
 import signal
 import socket
 import sys
@@ -87,12 +89,15 @@ def _welcome(service: Service, port: int) -> str:
     if state.trained:
         most_rated = state.catalogue.movies[state.popularity.argmax()].movie_id
         movie_id = EXAMPLE_MOVIE if EXAMPLE_MOVIE in state.catalogue.index_of else most_rated
-        viewer = '"user_id": 1' if service.home().public else '"ratings": []'
+        viewer = {"user_id": 1} if service.home().public else {"ratings": []}
+        route, body = "predict", viewer | {"movie_id": movie_id}
+        if not state.trained.stackers:
+            route, body = "recommendations", viewer
         header = f' -H "Authorization: Bearer $({settings.command("key")})"'
         key = "" if service.is_public() else header
         lines.append(
-            f"  Try:      curl {address}/predict{key} -H 'Content-Type: application/json' "
-            f"-d '{{{viewer}, \"movie_id\": {movie_id}}}'"
+            f"  Try:      curl {address}/{route}{key} -H 'Content-Type: application/json' "
+            f"-d {shlex.quote(json.dumps(body))}"
         )
         if state.trained.report["dataset"]["synthetic"]:
             lines.append(f"  {SYNTHETIC}")

@@ -1,7 +1,9 @@
 """Turn a SOURCE into stored movies, users and ratings, or say why this home cannot take it."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from sqlalchemy import Connection
 
@@ -75,25 +77,33 @@ def import_source(
             given = [str(word) for flag in flags.items() if flag[1] for word in flag]
             raise ConflictError(f"{clash} {another_home(settings, source, *given)}")
         notes = _notes(connection, dataset, read - len(dataset.ratings))
-        datasets.save(connection, dataset, _location(source), progress)
+        datasets.save(connection, dataset, location(source), progress)
     return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *notes])
 
 
 def holds(settings: Settings, database: Database, source: str) -> bool:
-    """Whether the home has this source, judged without downloading or parsing anything."""
-    imported = database.read(sources.every)
+    return is_among(settings, source, database.read(sources.every))
+
+
+def is_among(settings: Settings, source: str, earlier: Sequence[Any]) -> bool:
+    """Whether the source is one of those read earlier, judged without downloading or parsing."""
     path = _local_copy(settings, source)
     if path and path.exists():
-        return open_source(path).identity in [row.fingerprint.split("+")[0] for row in imported]
-    # The files need not be kept once they are imported.
-    return any(_location(source) in (row.fingerprint, row.location) for row in imported)
+        return open_source(path).identity in map(identity, earlier)
+    # The files need not be kept once they are read.
+    return any(location(source) in (row.fingerprint, row.location) for row in earlier)
+
+
+def identity(read: Any) -> str:
+    """Names a source's ratings, whichever catalogue and options they were read with."""
+    return read.fingerprint.split("+")[0]
 
 
 def another_home(settings: Settings, source: str, *import_flags: str) -> str:
-    name = re.sub(r"\W+", "-", Path(_location(source)).name)
+    name = re.sub(r"\W+", "-", Path(location(source)).name)
     words = ("import",) if import_flags else ("serve", "--data")
     command = settings.command(
-        *words, _location(source), *import_flags, home=settings.home / f"{name}-home"
+        *words, location(source), *import_flags, home=settings.home / f"{name}-home"
     )
     elsewhere = ", with a database of its own" if settings.database_url else ""
     return f"To start it in another home{elsewhere}:\n  {command}"
@@ -103,7 +113,7 @@ def _is_name(source: str) -> bool:
     return source in (*EDITIONS, SAMPLE, sources.NONE)
 
 
-def _location(source: str) -> str:
+def location(source: str) -> str:
     return source if _is_name(source) else str(Path(source).expanduser().resolve())
 
 
@@ -114,21 +124,26 @@ def _local_copy(settings: Settings, source: str) -> Path | None:
     return next((folder for folder in folders if folder.is_dir()), None)
 
 
-def _open(settings: Settings, source: str, progress: Progress, catalogue: Path | None) -> Source:
+def fetch(settings: Settings, source: str, progress: Progress) -> Path:
+    """Where the source's files are. An edition with no local copy is downloaded."""
     path = _local_copy(settings, source)
     if path is None:
         from ml.sources.download import download
 
-        try:
-            path = download(source, settings.home / "downloads", settings.download_url, progress)
-        except DownloadError as error:
-            raise DownloadError(f"{error}\n{_ways_round_a_download(settings, source)}") from error
-    elif not path.exists():
+        return download(source, settings.home / "downloads", settings.download_url, progress)
+    if not path.exists():
         raise DataError(
             f"There is no file or folder {path}. A source is a folder, a zip, a ratings file, "
             f"or one of {', '.join([*EDITIONS, SAMPLE, sources.NONE])}."
         )
-    return open_source(path, catalogue)
+    return path
+
+
+def _open(settings: Settings, source: str, progress: Progress, catalogue: Path | None) -> Source:
+    try:
+        return open_source(fetch(settings, source, progress), catalogue)
+    except DownloadError as error:
+        raise DownloadError(f"{error}\n{_ways_round_a_download(settings, source)}") from error
 
 
 def _ways_round_a_download(settings: Settings, edition: str) -> str:

@@ -8,10 +8,11 @@ from filelock import FileLock
 
 from app.access import OPERATOR, api_key
 from app.errors import ConflictError, NoHomeError, UnavailableError
-from app.service import importing, training
+from app.service import borrowing, importing, training
 from app.service.service import Service
 from app.service.training import Say
 from app.settings import Settings
+from app.store.sources import NONE
 from ml.errors import ArtifactError, DownloadError, TooFewRatingsError
 from ml.progress import Progress
 
@@ -53,7 +54,7 @@ def open_to_serve(settings: Settings, or_sample: bool, progress: Progress, say: 
         return _prepare(settings, progress, say)
     except DownloadError as error:
         # With a database configured, ratings must not end up in a file beside it.
-        if not or_sample or settings.database_url:
+        if not or_sample or settings.database_url or settings.borrow not in (None, NONE):
             raise
         say(f"{error}\nStarting on the sample instead.\n")
         return _prepare(settings.for_sample(), progress, say)
@@ -81,22 +82,40 @@ def _prepare(settings: Settings, progress: Progress, say: Say) -> Service:
     with FileLock(settings.models_folder / ".start.lock"):
         service, source = Service(settings), settings.data
         if service.is_empty():
-            source = source or importing.DEFAULT_SOURCE
+            # A home that borrows is a site's, and waits for data of its own.
+            is_site = settings.borrow not in (None, NONE)
+            source = source or (NONE if is_site else importing.DEFAULT_SOURCE)
             say(importing.import_source(settings, service.database, source, progress))
         elif source and not importing.holds(settings, service.database, source):
             advice = importing.another_home(settings, source)
             raise ConflictError(
                 f"The home {settings.home} holds other data than {source}. {advice}"
             )
-        if not _load_active_model(service):
-            try:
-                training.train_home(service, progress, say)
-            except TooFewRatingsError as error:
-                say(f"{error}\nServing with no model. When there are more ratings, run:")
-                say(f"  {settings.command('train')}")
-            _load_active_model(service)
+        if settings.borrow == NONE:
+            borrowing.end(service)
+        elif settings.borrow and not borrowing.borrows(service, settings.borrow):
+            say(borrowing.start(service, settings.borrow, progress))
+        _provide_model(service, progress, say)
         training.provide_published_model(service, progress)
     return service
+
+
+def _provide_model(service: Service, progress: Progress, say: Say) -> None:
+    """Train if there is no model, or if it did not borrow what the settings name."""
+    _load_active_model(service)
+    settings, model = service.settings, service.model_for(OPERATOR)
+    if model and (
+        not settings.borrow
+        or model.settings.get(training.BORROWED) == borrowing.fingerprint(service)
+    ):
+        return
+    try:
+        training.train_home(service, progress, say)
+    except TooFewRatingsError as error:
+        serving = f"model {model.version} as before" if model else "no model"
+        say(f"{error}\nServing with {serving}. When there is more to learn from, run:")
+        say(f"  {settings.command('train')}")
+    _load_active_model(service)
 
 
 def _load_active_model(service: Service) -> bool:

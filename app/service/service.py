@@ -71,10 +71,11 @@ class Service:
     def _is_published(self, version: str) -> bool:
         """Whether the model learned from published data alone. Such users are never removed."""
         try:
-            learned = self.registry.describe(version)["report"]["dataset"]
+            report = self.registry.describe(version)["report"]
         except ArtifactError:
             return False
-        return (learned["name"], learned["users"]) == self.database.read(sources.published)
+        learned = report["dataset"]["name"], report["dataset"]["users"]
+        return not report.get("borrowed") and learned == self.database.read(sources.published)
 
     def home(self) -> Record:
         return self.database.read(sources.read_home)

@@ -5,16 +5,20 @@ The libraries for training take seconds to load, so each function imports what i
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import ml
+from app.service import borrowing
 from app.service.service import Service
 from app.store.registry import ACTIVE, PUBLISHED
-from ml.errors import ArtifactError
+from ml.data.records import MovieId
+from ml.errors import ArtifactError, TooFewRatingsError
 from ml.progress import Progress
 from ml.recommender.model import Model
 
 Say = Callable[[str], None]  # Tells the operator something.
+BORROWED = "borrowed"  # Among a model's settings: the fingerprint of the data that it borrowed.
 
 
 def train_home(service: Service, progress: Progress, say: Say, **given: Any) -> tuple[Model, bool]:
@@ -30,15 +34,25 @@ def train_home(service: Service, progress: Progress, say: Say, **given: Any) -> 
             dataset = datasets.load(connection)
             read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
             arrived = datasets.stored_since(connection, read_at)
+        borrowed = borrowing.for_training(service)
+        if borrowed and not dataset.movies:
+            raise TooFewRatingsError(
+                f"This home has no movies yet, so nothing links to {borrowed.name}. "
+                "Add them with POST /movies or `matinee import --movies FILE`."
+            )
+        loan = {BORROWED: borrowed.fingerprint} if borrowed else {}
+        # What to borrow is the owner's choice, which no figure overrules.
+        is_rival = active and active.settings.get(BORROWED) == loan.get(BORROWED)
 
         def compare(trial: Trial) -> None:
             nonlocal held_back_because
             # With another meaning of a like, the figures do not compare.
-            if active and active.settings["like_above"] == trial.test.like_above:
+            if active and is_rival and active.settings["like_above"] == trial.test.like_above:
                 progress("Comparing with the active model", 0.72)
                 held_back_because = objection(trial, active, arrived)
 
-        model = ml.train(dataset, progress=progress, on_trial=compare, **settings)
+        model = ml.train(dataset, borrow=borrowed, progress=progress, on_trial=compare, **settings)
+        model = replace(model, settings=model.settings | loan)
         progress("Saving the model", 0.95)
         registry.add(model)
         if not held_back_because:
@@ -67,7 +81,7 @@ def provide_published_model(service: Service, progress: Progress) -> None:
             service.registry.point(PUBLISHED, model.version)
 
 
-def single_movie(service: Service, movie_id: int, progress: Progress, **given: Any) -> Any:
+def single_movie(service: Service, movie_id: MovieId, progress: Progress, **given: Any) -> Any:
     """Return the report of the textbook's experiment."""
     settings = _settings(service, **given)
     return ml.single_movie(service.dataset(), movie_id, progress=progress, **settings)
@@ -79,7 +93,8 @@ def _settings(service: Service, **given: Any) -> dict[str, Any]:
     # Training anew is the remedy for a damaged model, so it must not be in the way.
     with suppress(ArtifactError):
         if version := service.registry.version(ACTIVE):
-            return service.registry.describe(version)["settings"] | settings
+            settings = service.registry.describe(version)["settings"] | settings
+    settings.pop(BORROWED, None)
     return settings
 
 

@@ -20,6 +20,7 @@ POINTERS = ACTIVE, PUBLISHED = "ACTIVE", "PUBLISHED"
 class Registry:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.borrowed_file = folder / "borrowed.npz"
 
     def versions(self) -> list[str]:
         """Oldest first."""

@@ -23,6 +23,12 @@ export const percent = (share, digits = 0) =>
 
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
+/** What a report's model was trained on. */
+export function learnedFrom({ dataset: { name, ratings, events }, borrowed }) {
+  const own = [ratings && counted(ratings, "rating"), events && counted(events, "event")].filter(Boolean).join(" and ");
+  return [own && `${own} in ${name}`, borrowed?.source].filter(Boolean).join(", and from ");
+}
+
 /** Put a message, or an Error's, into a status line. */
 export function tell(line, message) {
   line.classList.toggle("error", message instanceof Error);

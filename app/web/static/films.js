@@ -6,7 +6,7 @@ const STAR = "M12 2.8l2.8 6 6.5.8-4.8 4.5 1.3 6.5-5.8-3.2-5.8 3.2 1.3-6.5-4.8-4.
 const ARROW_STEPS = { ArrowLeft: -1, ArrowRight: 1 };
 
 function paint(group) {
-  const rating = ratingOf(Number(group.dataset.movie))?.rating ?? 0;
+  const rating = ratingOf(group.dataset.movie)?.rating ?? 0;
   [...group.children].forEach((button, index) => {
     const stars = index + 1;
     button.className = rating >= stars ? "full" : rating > index ? "half" : "";
@@ -37,6 +37,7 @@ export function starsFor(movie) {
 }
 
 export const chanceOf = (probability) =>
+  probability != null &&
   html(
     "div",
     { class: "chance" },

@@ -11,23 +11,25 @@ const BASIS = {
   population: "This is for a typical viewer, until other films are rated.",
   new_movie: "The model has seen no rating of this film, and goes by its genres and year.",
 };
+const VERDICTS = { like: "liked", dislike: "disliked" };
 let refresh;
 
 const errorLine = (error) => html("p", { class: "note error", role: "alert" }, error.message);
 
-function reasonRow(asked, { movie_id, title, rating, effect }) {
+function reasonRow(asked, { movie_id, title, rating, kind, effect }) {
   const points = `${effect > 0 ? "+" : "−"}${Math.abs(100 * effect).toFixed(1)} points`;
   return html(
     "li",
     {},
-    `${asked.titleOf(movie_id) ?? title}, rated ${rating}★`,
+    [asked.rated(movie_id)?.title ?? title, rating ? `rated ${rating}★` : VERDICTS[kind]].filter(Boolean).join(", "),
     html("span", { class: effect > 0 ? "effect up" : "effect" }, points),
   );
 }
 
 function predictionView(asked, answer) {
   const words = [
-    `The chance that ${asked.who} will like it. Expected rating: ${answer.expected_rating.toFixed(1)}★.`,
+    `The chance that ${asked.who} will like it.`,
+    answer.expected_rating && `Expected rating: ${answer.expected_rating.toFixed(1)}★.`,
     BASIS[answer.basis],
     answer.rated && `The actual rating, ${answer.rated}★, is left out.`,
   ];
@@ -61,7 +63,7 @@ function open(movie) {
     (error) => prediction.replaceChildren(errorLine(error)),
   );
   refresh();
-  call(`movies/${movie.movie_id}/similar?limit=5`).then(
+  call(`movies/${encodeURIComponent(movie.movie_id)}/similar?limit=5`).then(
     ({ items }) => similar.append(...items.map((item) => filmRow(item))),
     (error) => similar.replaceWith(errorLine(error)),
   );

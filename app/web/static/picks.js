@@ -7,6 +7,7 @@ import { visitor } from "./viewer.js";
 
 const PAGE = 10;
 const MOST = 100;
+const REASONS = { trending: "Trending now", popular: "Popular here", watchlist: "On the watchlist" };
 const [list, status, title, filters, more, back, topPick] = [
   "picks", "picks-status", "picks-title", "filters", "picks-more", "back", "top-pick",
 ].map(byId);
@@ -14,14 +15,13 @@ const [list, status, title, filters, more, back, topPick] = [
 export let viewer = visitor;
 let limit = PAGE;
 
-function noteFor({ members, because }) {
+function noteFor({ members, probability, picked_because: reason }) {
   if (members) {
-    return members.map((one) => `${one.user_id ?? "You"}: ${percent(one.probability)}`).join(" · ");
+    return probability != null && members.map((one) => `${one.user_id ?? "You"}: ${percent(one.probability)}`).join(" · ");
   }
-  const helped = because.filter((reason) => reason.effect > 0);
-  const main = helped.filter((reason) => reason.effect > helped[0].effect / 2).slice(0, 2);
-  const named = main.map((one) => `${viewer.titleOf(one.movie_id) ?? one.title}\u00a0${one.rating}★`);
-  return named.length ? `Because ${viewer.who} rated ${named.join(" and ")}` : "";
+  if (reason.kind !== "movie") return REASONS[reason.kind];
+  const rated = viewer.rated(reason.movie_id);
+  return rated ? `Because ${viewer.who} rated ${rated.title}\u00a0${rated.rating}★` : `Because of ${reason.title}`;
 }
 
 function load() {
@@ -46,7 +46,8 @@ function show({ items }) {
       after: viewer === visitor && starsFor(item),
     });
   showRows(list, items.map(row), title);
-  tell(status, items.length ? viewer.summary() : "No film fits these filters. Try wider ones.");
+  const summary = [viewer.summary(), items[0]?.probability != null && viewer.figure].filter(Boolean).join(" ");
+  tell(status, items.length ? summary : "No film fits these filters. Try wider ones.");
   more.hidden = items.length < limit || limit >= MOST;
   topPick.hidden = !items.length || !inlineHistory().length;
   topPick.replaceChildren("See your picks: ", html("strong", {}, items[0]?.display_title));

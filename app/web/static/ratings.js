@@ -1,12 +1,12 @@
 // The visitor's ratings. They live in this browser, and travel as an inline history.
 
 let storageKey;
-let byMovie = new Map();
+let byMovie = new Map(); // By id as text: a catalogue's numbers can turn into strings.
 const listeners = [];
 
 function read() {
   const rows = JSON.parse(localStorage.getItem(storageKey) ?? "[]");
-  byMovie = new Map(rows.map((row) => [row.movie.movie_id, row]));
+  byMovie = new Map(rows.map((row) => [String(row.movie.movie_id), row]));
 }
 
 function changed() {
@@ -29,31 +29,31 @@ export function openRatings(dataset) {
 
 export const onRatingsChange = (listener) => listeners.push(listener);
 
-export const ratingOf = (movieId) => byMovie.get(movieId);
+export const ratingOf = (movieId) => byMovie.get(String(movieId));
 
 export const newestFirst = () =>
   [...byMovie.values()].sort((a, b) => Date.parse(b.rated_at ?? 0) - Date.parse(a.rated_at ?? 0));
 
 export const inlineHistory = () =>
-  [...byMovie].map(([movie_id, { rating, rated_at }]) => ({ movie_id, rating, rated_at }));
+  [...byMovie.values()].map(({ movie, rating, rated_at }) => ({ movie_id: movie.movie_id, rating, rated_at }));
 
 /** Add rows of {movie, rating, rated_at}. A newer rating of the same film stays. */
 export function addRatings(rows) {
   for (const { movie, rating, rated_at } of rows) {
     const { movie_id, display_title, year, genres } = movie;
-    if (!(Date.parse(byMovie.get(movie_id)?.rated_at) > Date.parse(rated_at))) {
-      byMovie.set(movie_id, { movie: { movie_id, display_title, year, genres }, rating, rated_at });
+    if (!(Date.parse(ratingOf(movie_id)?.rated_at) > Date.parse(rated_at))) {
+      byMovie.set(String(movie_id), { movie: { movie_id, display_title, year, genres }, rating, rated_at });
     }
   }
   save();
 }
 
 export function rate(movie, rating) {
-  byMovie.delete(movie.movie_id);
+  byMovie.delete(String(movie.movie_id));
   addRatings([{ movie, rating, rated_at: new Date().toISOString() }]);
 }
 
 export function removeRatings(movieIds = [...byMovie.keys()]) {
-  for (const movieId of movieIds) byMovie.delete(movieId);
+  for (const movieId of movieIds) byMovie.delete(String(movieId));
   save();
 }

@@ -1,38 +1,86 @@
 // The report, drawn from what GET /metrics?curves=true gives. Also used in the standalone file.
 import { figure, table } from "./charts.js";
-import { counted, html, percent, syntheticBanner } from "./dom.js";
+import { counted, html, learnedFrom, percent, syntheticBanner } from "./dom.js";
 import { NAMES, calibrationPlot, confusionPlot, crossValidationPlot, labelsPlot } from "./report-plots.js";
 import { lossPlot, precisionRecallPlot, rocPlot } from "./report-plots.js";
 
 const decimal = (value) => (value == null ? "–" : value.toFixed(3));
 const section = (title, ...content) => html("section", {}, html("h2", {}, title), content);
 const plots = (...figures) => html("div", { class: "plots" }, figures);
+const note = (...words) => html("p", { class: "note" }, words);
+const hasLikes = (report) => "blend" in report.models;
+const LISTS = { trending: "Trending", most_liked: "Most liked" };
 
-function introduction({ dataset, protocol, like_above }) {
-  const words =
-    `${protocol.description} The models predict those ${counted(protocol.test_ratings, "rating")} of ` +
-    `${dataset.name} without having seen them. A like is a rating above ${like_above}.`;
-  const parts = [html("h1", {}, "How good is the model?"), html("p", { class: "lede" }, words)];
+/** The lists that were measured on anyone. */
+const rankings = ({ ranking }) => ({
+  future: ranking?.future?.users > 0 && ranking.future,
+  heldOut: ranking?.users > 0 && ranking,
+});
+
+function introduction(report) {
+  const { dataset, protocol, like_above } = report;
+  const measured = protocol.test_ratings > 0;
+  const words = [
+    protocol.description,
+    measured ? `That is ${protocol.test_ratings.toLocaleString("en")} in ${dataset.name}, which the model is tested on without having seen them.` : "So nothing is measured yet.",
+    dataset.ratings > 0 && `A like is a rating above ${like_above}.`,
+    measured && !hasLikes(report) && "There are too few ratings, likes and dislikes to measure the chance of a like.",
+  ];
+  const parts = [html("h1", {}, "How good is the model?"), html("p", { class: "lede" }, words.filter(Boolean).join(" "))];
   return html("div", { class: "intro" }, parts, dataset.synthetic && syntheticBanner());
 }
 
 function headlines(report) {
-  const card = (key, name, words) =>
-    html(
-      "div",
-      { class: "headline" },
-      html("h2", {}, name),
-      html("strong", {}, percent(report[key], 1)),
-      html("p", {}, words),
-      html("p", { class: "note" }, `Going by the film's like rate: ${percent(report.baselines.movie_like_rate[key], 1)}`),
-    );
-  return html(
-    "div",
-    { class: "headlines" },
-    card("auc", "AUC", "of the time, a like is given a higher chance than a dislike."),
-    card("accuracy", "Accuracy", "of its like-or-dislike calls are right."),
-    card("precision", "Precision", "of the films it calls a like really are liked."),
-    card("recall", "Recall", "of the liked films are called a like."),
+  const card = (name, value, words, beside) =>
+    html("div", { class: "headline" }, html("h2", {}, name), html("strong", {}, value), html("p", {}, words), note(beside));
+  const likes = (key, name, words) =>
+    hasLikes(report) &&
+    card(name, percent(report[key], 1), words, [
+      `Going by the film's like rate: ${percent(report.baselines.movie_like_rate[key], 1)}. `,
+      `Always “like”: ${percent(report.baselines.always_like[key], 1)}.`,
+    ]);
+  const lists = (figures, name, words) =>
+    figures && card(name, decimal(figures.ndcg), words, Object.entries(figures.baselines).map(([list, { ndcg }]) => `${LISTS[list]}: ${decimal(ndcg)}. `));
+  const { future, heldOut } = rankings(report);
+  const cards = [
+    likes("auc", "AUC", "of the time, a like is given a higher chance than a dislike."),
+    lists(future, "Future picks", "is the NDCG of its picks, for what people went on to like or watch."),
+    !(future && hasLikes(report)) && lists(heldOut, "Held-out picks", "is the NDCG of its picks, for each viewer's held-out films."),
+    likes("precision", "Precision", "of the films it calls a like really are liked."),
+    likes("recall", "Recall", "of the liked films are called a like."),
+  ];
+  const beaten = future?.beaten_by && `The plain ${LISTS[future.beaten_by].toLowerCase()} list beats Matinee at picking what people go on to like or watch.`;
+  return [cards.some(Boolean) && html("div", { class: "headlines" }, cards), beaten && html("p", { class: "banner" }, beaten)];
+}
+
+function recommendations(report) {
+  const { future, heldOut } = rankings(report);
+  function compared(title, figures, caption) {
+    const rows = [["Matinee", figures], ...Object.entries(figures.baselines).map(([list, one]) => [LISTS[list], one])];
+    const dislikes = rows.some(([, one]) => one.disliked_share != null);
+    const cells = ([name, one]) => [name, decimal(one.ndcg), dislikes && percent(one.disliked_share), String(one.distinct_movies)].filter(Boolean);
+    const header = ["", "NDCG", ...(dislikes ? ["Disliked"] : []), "Distinct films"];
+    return figure(title, `${caption} For ${counted(figures.users, "viewer")}.`, table(title, header, rows.map(cells)));
+  }
+  const tables = [
+    future && compared("In the future", future, `Trained on all before ${future.cut.slice(0, 10)} and asked what came next, as a live service is.`),
+    heldOut && compared("On what is held out", heldOut, "Here the model may have seen what others did later, so it is the easier test."),
+  ];
+  const meaning = note("NDCG, from 0 to 1, is higher when films that the viewer went on to like or watch come first.");
+  return (future || heldOut) && section(`Top ${report.ranking.k} recommendations`, html("div", { class: "plots two" }, tables), meaning);
+}
+
+function borrowing({ borrowed, models, ranking }) {
+  const rows = [
+    ["AUC", models.blend?.auc, borrowed.auc_without],
+    [`NDCG of the top ${ranking.k}`, ranking.ndcg, borrowed.ndcg_without],
+  ].filter(([, ours]) => ours != null);
+  const cells = rows.map(([name, ...figures]) => [name, ...figures.map(decimal)]);
+  const tooLittle = rows.some(([, , alone]) => alone == null) && " A dash means that their data alone is too little to learn that from.";
+  return section(
+    "What borrowing adds",
+    html("p", {}, `The model also learned from ${borrowed.source}, for ${counted(borrowed.linked_movies, "linked film")}.`),
+    rows.length > 0 && [table("With and without borrowing", ["", "With borrowing", "Without"], cells), note("Measured on this home's own viewers.", tooLittle)],
   );
 }
 
@@ -45,7 +93,7 @@ function comparison(report) {
   return section(
     "Both models, beside the baselines",
     table("Models and baselines", ["", ...Object.values(columns)], rows),
-    html("p", { class: "note" }, "For the last two columns, lower is better. ", low != null && interval),
+    note("For the last two columns, lower is better. ", low != null && interval),
   );
 }
 
@@ -76,41 +124,39 @@ function thresholdExplorer(report) {
   return section("Where to draw the line", controls, readout, drawn);
 }
 
-function breakdowns({ models: { blend }, ranking }) {
+function breakdowns({ models: { blend } }) {
   const range = ({ from, to }) => (to == null ? `${from} or more` : from === to ? `${from}` : `${from} to ${to}`);
   const tabled = (title, caption, header, rows) => rows.length > 0 && figure(title, caption, table(title, header, rows));
   const byRange = (title, caption, rows) =>
     tabled(title, caption, ["Ratings", "Held out", "AUC"], rows.map((row) => [range(row), row.ratings.toLocaleString("en"), decimal(row.auc)]));
-  const listed = (name, figures) => [name, decimal(figures.ndcg), percent(figures.disliked_share), figures.distinct_movies];
   const signalRow = (row) => [row.signal[0].toUpperCase() + row.signal.slice(1), decimal(row.auc_alone), row.auc_added.toFixed(4)];
   return section(
     "The blend, more closely",
     html(
       "div",
-      { class: "plots two" },
+      { class: "plots" },
       byRange("By history length", "How many ratings the viewer had given.", blend.by_history_length),
       byRange("By film popularity", "How many ratings the film had.", blend.by_movie_popularity),
       tabled("What each signal is worth", "AUC alone, and what it adds to all the others.", ["Signal", "Alone", "Adds"], blend.signals.map(signalRow)),
-      ranking &&
-        tabled(
-          `Top ${ranking.k} recommendations`,
-          `For ${counted(ranking.users, "viewer")}. NDCG is higher when films they went on to like come first.`,
-          ["", "NDCG", "Disliked", "Distinct films"],
-          [listed("Matinee", ranking), listed("Most liked", ranking.baselines.most_liked)],
-        ),
     ),
   );
 }
 
+const likesInDetail = (report) => [
+  thresholdExplorer(report),
+  section("Honest odds, and how they were learned", plots(calibrationPlot(report), crossValidationPlot(report.cross_validation), lossPlot(report))),
+  breakdowns(report),
+];
+
 export function showReport(container, report) {
-  const trained = `Trained ${report.trained_at.slice(0, 10)} on ${counted(report.dataset.ratings, "rating")}.`;
-  container.replaceChildren(
+  const parts = [
     introduction(report),
     headlines(report),
-    comparison(report),
-    thresholdExplorer(report),
-    section("Honest odds, and how they were learned", plots(calibrationPlot(report), crossValidationPlot(report.cross_validation), lossPlot(report))),
-    breakdowns(report),
-    html("p", { class: "note" }, trained, report.model_version && ` Model ${report.model_version}.`),
-  );
+    hasLikes(report) && comparison(report),
+    recommendations(report),
+    report.borrowed && borrowing(report),
+    hasLikes(report) && likesInDetail(report),
+    note(`Learned on ${report.trained_at.slice(0, 10)} from ${learnedFrom(report)}.`, report.model_version && ` Model ${report.model_version}.`),
+  ];
+  container.replaceChildren(...parts.flat().filter(Boolean));
 }

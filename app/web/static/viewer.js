@@ -9,11 +9,14 @@ export const visitor = {
   heading: "Your picks",
   who: "you",
   request: () => ({ ratings: inlineHistory() }),
-  titleOf: (movieId) => ratingOf(movieId)?.movie.display_title,
+  rated(movieId) {
+    const row = ratingOf(movieId);
+    return row && { title: row.movie.display_title, rating: row.rating };
+  },
+  figure: "The figure is the chance that you will like it.",
   summary() {
     const count = inlineHistory().length;
-    if (!count) return "What most people like, until you rate a film. The figure is the chance of a like.";
-    return `From your ${counted(count, "rating")}. The figure is the chance that you will like it.`;
+    return count ? `From your ${counted(count, "rating")}.` : "What most people like, until you rate a film.";
   },
 };
 
@@ -24,15 +27,15 @@ export async function storedUser(id) {
     rows.push(...page.items);
     total = page.total;
   }
-  const titles = new Map(rows.map((row) => [row.movie_id, row.display_title]));
+  const byMovie = new Map(rows.map((row) => [String(row.movie_id), { title: row.display_title, rating: row.rating }]));
   const favourites = rows.sort((a, b) => b.rating - a.rating).slice(0, 3).map((row) => row.display_title);
   const liked = rows.length ? `, with ${favourites.join(", ")} at the top` : "";
   return {
     heading: `Picks for ${id}`,
     who: "they",
     request: () => ({ user_id: id }),
-    titleOf: (movieId) => titles.get(movieId),
-    summary: () => `From ${counted(rows.length, "stored rating")}${liked}.`,
+    rated: (movieId) => byMovie.get(String(movieId)),
+    summary: () => (rows.length ? `From ${counted(rows.length, "stored rating")}${liked}.` : "They have no stored ratings."),
   };
 }
 
@@ -42,5 +45,6 @@ export const groupOf = (ids, withVisitor) => ({
   request: () => ({
     group: [...ids.map((user_id) => ({ user_id })), ...(withVisitor ? [visitor.request()] : [])],
   }),
-  summary: () => "Films that nobody has rated. The figure is the least keen member's chance of a like.",
+  figure: "The figure is the least keen member's chance of a like.",
+  summary: () => "Films that nobody has rated.",
 });
