@@ -61,6 +61,20 @@ def dataset_of(rows):
     return Dataset("test", ratings.assign(rated_at=float("nan")), movies, users)
 
 
+def write_site(folder, dataset, users, own_id=lambda movie_id: movie_id, kind=None):
+    """Write some users' ratings as a site's files, or with `kind` as events."""
+    folder.mkdir()
+    movies = [(own_id(m.movie_id), m.title, m.year, "|".join(m.genres)) for m in dataset.movies]
+    catalogue = pd.DataFrame(movies, columns=["movieId", "title", "year", "genres"])
+    catalogue.to_csv(folder / "movies.csv", index=False)
+    rows = dataset.ratings[dataset.ratings["user_id"].astype(int).isin(users)]
+    columns = {"userId": rows["user_id"], "movieId": rows["movie_id"].map(own_id)}
+    columns |= {"kind": kind} if kind else {"rating": rows["rating"]}
+    table = pd.DataFrame(columns | {"timestamp": rows["rated_at"]})
+    table.to_csv(folder / ("events.csv" if kind else "ratings.csv"), index=False)
+    return folder
+
+
 def id_of(catalogue, title):
     (movie,) = (movie for movie in catalogue.movies if movie.title.startswith(f"{title} ("))
     return movie.movie_id

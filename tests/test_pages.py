@@ -1,16 +1,30 @@
 """The pages in Chromium. Every test also fails on a console error or a request to another host."""
 
+import copy
 import re
 import shutil
 import subprocess
 
 import httpx2
+import pandas as pd
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from app.access import api_key
 from app.settings import Settings
-from tests.helpers import ALIEN, LETTERBOXD, MATRIX, free_port, program, serving, succeed, wait_for
+from app.web.standalone import report_html
+from ml.recommender.report import view
+from tests.helpers import (
+    ALIEN,
+    LETTERBOXD,
+    MATRIX,
+    free_port,
+    program,
+    serving,
+    succeed,
+    wait_for,
+    write_site,
+)
 from tests.released import RELEASES
 
 MARKUP = '<img src=x onerror="document.title=1"></script> & Co'
@@ -98,6 +112,51 @@ def test_ratings_that_a_released_page_stored_still_load(page, release, tmp_path)
         visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
         expect(page.locator("#mine .title")).to_have_text(["The Matrix", "Alien"])
         expect(page.locator("#picks")).to_contain_text("Alien 5★")
+
+        owner = server.connect(api_key(Settings(home=tmp_path)))
+        owner.put("/movies/a-slug", json={"title": "New (2020)"}).raise_for_status()
+        page.reload()  # Every id is now a string.
+        expect(page.locator("#picks")).to_contain_text("Alien 5★")
+        search_and_rate(page, "alien", "Alien", 3)
+        expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
+        page.get_by_label("Remove the rating of The Matrix").click()
+        expect(page.locator("#mine .title")).to_have_text(["Alien"])
+
+
+def test_a_site_with_text_ids_and_plays_alone(page, sample, tmp_path, errors):
+    files = write_site(tmp_path / "site", sample, range(1, 60), "film #{}?%".format, "watch")
+    with serving(tmp_path, "--data", files) as server:
+        site = server.connect()
+        visit(page, site, f"/#key={api_key(Settings(home=tmp_path))}")
+        expect(page.locator("#picks .because").first).to_have_text(re.compile("Popular|Trending"))
+        search_and_rate(page, "alien", "Alien", 5)
+        expect(page.locator("#mine [aria-pressed=true]")).to_have_attribute("aria-label", "5 stars")
+        expect(page.locator("#picks")).to_contain_text("Because you rated Alien")
+        expect(page.locator("#for-you")).not_to_contain_text(re.compile("chance|%|false|null"))
+        page.locator("#mine .title").click()
+        expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
+        expect(page.get_by_role("dialog")).to_contain_text("cannot predict likes")
+        assert "503" in errors.pop()
+
+        visit(page, site, "/report")
+        expect(page.locator(".headline h2")).to_have_text(["Future picks", "Held-out picks"])
+        expect(page.locator("main")).not_to_contain_text(re.compile("AUC|Accuracy|Disliked"))
+
+
+def test_likes_explain_a_chance_where_there_are_no_stars(page, sample, tmp_path):
+    files = write_site(tmp_path / "site", sample, range(1, 30), kind="like")
+    events = pd.read_csv(files / "events.csv")
+    events.loc[events["movieId"] % 2 == 1, "kind"] = "dislike"
+    events.to_csv(files / "events.csv", index=False)
+    with serving(tmp_path, "--data", files) as server:
+        visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
+        page.get_by_text("Stored users and groups").click()
+        page.get_by_label("See the picks of").fill("1")
+        page.keyboard.press("Enter")
+        expect(page.locator("#picks")).to_contain_text("Because of ")
+        page.locator("#picks .title").first.click()
+        expect(page.locator(".reasons li").first).to_contain_text(re.compile(", (dis)?liked"))
+        expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("Expected|null"))
 
 
 def test_rating_with_the_keyboard_alone(page, site):
@@ -198,6 +257,20 @@ def test_the_report_as_one_file(page, home, owner, tmp_path):
             expect(page.locator(".lede")).to_contain_text(MARKUP)
         else:
             check_report(page, owner.get("/metrics").json())
+
+
+def test_the_report_tells_of_borrowing_and_of_a_baseline_that_wins(page, model, tmp_path):
+    report = copy.deepcopy(model.report)
+    report["ranking"]["future"]["beaten_by"] = "most_liked"
+    alone = {"auc_without": 0.612, "ndcg_without": None}
+    report["borrowed"] = {"source": MARKUP, "linked_movies": 7} | alone
+    (tmp_path / "r.html").write_text(report_html(view(report, "blend", curves=True)), "utf-8")
+    page.goto((tmp_path / "r.html").as_uri())
+    expect(page.locator("main")).to_contain_text("most liked list beats Matinee")
+    expect(page.locator("main")).to_contain_text(f"{MARKUP}, which has ratings of 7 linked")
+    expect(page.get_by_label("With and without borrowing")).to_contain_text("0.612")
+    trending = report["ranking"]["future"]["baselines"]["trending"]["ndcg"]
+    expect(page.get_by_label("In the future")).to_contain_text(f"Trending{trending:.3f}")
 
 
 def test_the_api_docs_work_offline(page, site):

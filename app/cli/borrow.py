@@ -27,7 +27,8 @@ def borrow(
     from app.store.sources import NONE
 
     if source == NONE:
-        return _end(home)
+        _end(home)
+        return
     service = Service(Settings.load(home=home))
     reading = {"scale": scale, "encoding": encoding, "kind": kind}
     with progress_bar() as progress:

@@ -129,7 +129,7 @@ def _print_rankings(ranking: Mapping[str, Any]) -> None:
 
 def _print_borrowed(report: Mapping[str, Any]) -> None:
     borrowed, ours = report["borrowed"], key_figures(report)
-    print(f"\nBorrowed from {borrowed['source']}, for {borrowed['linked_movies']:,} linked movies.")
+    print(f"\n{borrowed['source']} lent ratings of {borrowed['linked_movies']:,} linked movies.")
     if ours["auc"] is None and ours["ndcg"] is None:
         return
     alone = {"auc": borrowed["auc_without"], "ndcg": borrowed["ndcg_without"]}

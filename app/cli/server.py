@@ -89,7 +89,7 @@ def _welcome(service: Service, port: int) -> str:
     if state.trained:
         most_rated = state.catalogue.movies[state.popularity.argmax()].movie_id
         movie_id = EXAMPLE_MOVIE if EXAMPLE_MOVIE in state.catalogue.index_of else most_rated
-        viewer = {"user_id": 1} if service.home().public else {"ratings": []}
+        viewer: dict[str, object] = {"user_id": 1} if service.home().public else {"ratings": []}
         route, body = "predict", viewer | {"movie_id": movie_id}
         if not state.trained.stackers:
             route, body = "recommendations", viewer

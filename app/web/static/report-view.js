@@ -79,7 +79,7 @@ function borrowing({ borrowed, models, ranking }) {
   const tooLittle = rows.some(([, , alone]) => alone == null) && " A dash means that their data alone is too little to learn that from.";
   return section(
     "What borrowing adds",
-    html("p", {}, `The model also learned from ${borrowed.source}, for ${counted(borrowed.linked_movies, "linked film")}.`),
+    html("p", {}, `The model also learned from ${borrowed.source}, which has ratings of ${counted(borrowed.linked_movies, "linked film")}.`),
     rows.length > 0 && [table("With and without borrowing", ["", "With borrowing", "Without"], cells), note("Measured on this home's own viewers.", tooLittle)],
   );
 }
