@@ -23,7 +23,7 @@ SHIFT = 500_000  # The site's ids are its own.
 
 @pytest.fixture(scope="module")
 def lender(sample, tmp_path_factory):
-    return write_site(tmp_path_factory.mktemp("lent") / "lender", sample, range(101, 300))
+    return write_site(tmp_path_factory.mktemp("lent") / "lender", sample, range(101, 220))
 
 
 @pytest.fixture(scope="module")

@@ -22,7 +22,7 @@ function introduction(report) {
   const measured = protocol.test_ratings > 0;
   const words = [
     protocol.description,
-    measured ? `That is ${protocol.test_ratings.toLocaleString("en")} in ${dataset.name}, which the model is tested on without having seen them.` : "So nothing is measured yet.",
+    measured ? `The model is tested on those ${protocol.test_ratings.toLocaleString("en")} without having seen them.` : "So nothing is measured yet.",
     dataset.ratings > 0 && `A like is a rating above ${like_above}.`,
     measured && !hasLikes(report) && "There are too few ratings, likes and dislikes to measure the chance of a like.",
   ];
@@ -32,15 +32,15 @@ function introduction(report) {
 
 function headlines(report) {
   const card = (name, value, words, beside) =>
-    html("div", { class: "headline" }, html("h2", {}, name), html("strong", {}, value), html("p", {}, words), note(beside));
+    html("div", { class: "headline" }, html("h2", {}, name), html("strong", {}, value), html("p", {}, words), note(beside.join("\n")));
   const likes = (key, name, words) =>
     hasLikes(report) &&
     card(name, percent(report[key], 1), words, [
-      `Going by the film's like rate: ${percent(report.baselines.movie_like_rate[key], 1)}. `,
-      `Always “like”: ${percent(report.baselines.always_like[key], 1)}.`,
+      `The film's like rate: ${percent(report.baselines.movie_like_rate[key], 1)}`,
+      `Always “like”: ${percent(report.baselines.always_like[key], 1)}`,
     ]);
   const lists = (figures, name, words) =>
-    figures && card(name, decimal(figures.ndcg), words, Object.entries(figures.baselines).map(([list, { ndcg }]) => `${LISTS[list]}: ${decimal(ndcg)}. `));
+    figures && card(name, decimal(figures.ndcg), words, Object.entries(figures.baselines).map(([list, { ndcg }]) => `${LISTS[list]}: ${decimal(ndcg)}`));
   const { future, heldOut } = rankings(report);
   const cards = [
     likes("auc", "AUC", "of the time, a like is given a higher chance than a dislike."),
@@ -64,7 +64,7 @@ function recommendations(report) {
   }
   const tables = [
     future && compared("In the future", future, `Trained on all before ${future.cut.slice(0, 10)} and asked what came next, as a live service is.`),
-    heldOut && compared("On what is held out", heldOut, "Here the model may have seen what others did later, so it is the easier test."),
+    heldOut && compared("On what is held out", heldOut, "Here the model may have seen what others did later, which a live service cannot."),
   ];
   const meaning = note("NDCG, from 0 to 1, is higher when films that the viewer went on to like or watch come first.");
   return (future || heldOut) && section(`Top ${report.ranking.k} recommendations`, html("div", { class: "plots two" }, tables), meaning);
