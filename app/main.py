@@ -10,9 +10,10 @@ from importlib.metadata import version
 from typing import Any
 
 from fastapi import FastAPI
+from fastapi.middleware.cors import CORSMiddleware
 
 from app.access import OPERATOR
-from app.api import movies, personal, predictions, ratings, recommendations, status, users
+from app.api import events, movies, personal, predictions, ratings, recommendations, status, users
 from app.api.middleware import LimitBody, Observe
 from app.api.responses import translate_errors
 from app.api.routing import check_shortcuts
@@ -36,6 +37,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         runtime = Runtime(service or Service(settings))
         for pointer in POINTERS:
             runtime.service.follow(pointer)
+        runtime.service.follow_trend()
         if trained := runtime.service.state(OPERATOR).trained:
             logging.getLogger("matinee").info("Loaded model %s.", trained.version)
         # Or the many objects of each batch would set the collector walking the caches.
@@ -61,9 +63,26 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         redoc_url=None,
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
-    for resource in (predictions, recommendations, status, movies, users, ratings, personal, pages):
+    for resource in (
+        predictions,
+        recommendations,
+        status,
+        movies,
+        users,
+        ratings,
+        events,
+        personal,
+        pages,
+    ):
         app.include_router(resource.router)
     translate_errors(app)
     app.add_middleware(LimitBody)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins.split(","),
+            allow_methods=["*"],
+            allow_headers=["Authorization"],
+        )
     app.add_middleware(Observe)
     return app

@@ -1,6 +1,7 @@
 """Settings, from MATINEE_* environment variables. A command's flags win over them."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -23,6 +24,7 @@ class Settings(BaseSettings):
 
     home: Path = Path("data")
     data: str | None = None
+    borrow: str | None = None
     database_url: str | None = Field(None, repr=False)
     models_dir: Path | None = None
     model: ClassifierName = BLEND
@@ -32,6 +34,7 @@ class Settings(BaseSettings):
     port: Annotated[int, Field(ge=0, le=65535)] = 8000
     workers: Annotated[int, Field(ge=1)] = 1
     root_path: str = ""
+    cors_origins: str = ""  # Comma-separated.
     download_url: str | None = None
     in_container: bool = False  # Set by the Dockerfile, so that advice is given as `docker run`.
 
@@ -56,6 +59,15 @@ class Settings(BaseSettings):
     @classmethod
     def _as_prefix(cls, prefix: str) -> str:
         return f"/{prefix.strip('/')}".rstrip("/")
+
+    @field_validator("cors_origins")
+    @classmethod
+    def _as_browsers_send_them(cls, listed: str) -> str:
+        origins = [one.strip().rstrip("/").lower() for one in listed.split(",") if one.strip()]
+        for origin in origins:
+            if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s*?#@]+", origin):
+                raise ValueError(f"{origin!r} is not an origin, such as https://example.org")
+        return ",".join(origins)
 
     @property
     def models_folder(self) -> Path:

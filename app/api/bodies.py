@@ -7,11 +7,11 @@ import numpy as np
 from fastapi import HTTPException
 
 SMALL_BYTES = 256 * 1024  # Whatever such a body holds, the event loop can afford to read it.
-# Each is above what any valid request holds.
+# Each is above what any valid request holds, unless its names are a few letters each.
 MAX_FIELDS = 50
-MAX_LISTS = 1000
+MAX_LISTS = 50_000  # Each of 10,000 movies can have four.
 MAX_OBJECTS = 500_000
-MAX_VALUES = 1_000_000
+MAX_VALUES = 1_500_000
 MAX_VALUES_IN_A_ROW = 100_000
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b"[{},"))

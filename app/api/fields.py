@@ -23,7 +23,12 @@ from ml.data.records import (
     LATEST_TIME,
     LOWEST_RATING,
     MAX_MOVIE_ID,
+    MAX_NAME_LENGTH,
+    MAX_TMDB_ID,
     MAX_USER_ID_LENGTH,
+    canonical_id,
+    imdb_id_of,
+    movie_id_problem,
     user_id_problem,
 )
 
@@ -52,6 +57,23 @@ def _user_id(value: Any) -> str:
     return str(value)
 
 
+def _movie_id(value: Any) -> int | str:
+    if type(value) is int and abs(value) <= MAX_MOVIE_ID:
+        return value
+    if type(value) is not str:
+        raise ValueError(f"must be text, or an integer no further than {MAX_MOVIE_ID} from 0")
+    if problem := movie_id_problem(value):
+        raise ValueError(problem)
+    return canonical_id(value)
+
+
+def text(max_length: int) -> StringConstraints:
+    """One line, with no space at either end."""
+    return StringConstraints(
+        strip_whitespace=True, min_length=1, max_length=max_length, pattern=r"^[^\x00-\x1f]*$"
+    )
+
+
 def _seconds_since_1970(value: Any, as_datetime: ValidatorFunctionWrapHandler) -> float:
     if type(value) is int and COMPACT_DATES[1] < value < 10**10:
         return float(value)  # Plainly seconds. A datetime costs more than the rest of a rating.
@@ -64,16 +86,23 @@ def _seconds_since_1970(value: Any, as_datetime: ValidatorFunctionWrapHandler) -
     return seconds
 
 
-_USER_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_USER_ID_LENGTH}
-_MOVIE_ID_RANGE: dict[str, Any] = {"ge": -MAX_MOVIE_ID, "le": MAX_MOVIE_ID}
+_ID_TEXT = {"type": "string", "minLength": 1, "maxLength": MAX_USER_ID_LENGTH}
+_MOVIE_NUMBER = {"type": "integer", "minimum": -MAX_MOVIE_ID, "maximum": MAX_MOVIE_ID}
 
 UserId = Annotated[
-    str, PlainValidator(_user_id), WithJsonSchema({"anyOf": [_USER_ID_TEXT, {"type": "integer"}]})
+    str, PlainValidator(_user_id), WithJsonSchema({"anyOf": [_ID_TEXT, {"type": "integer"}]})
 ]
 UserIdInPath = Annotated[str, AfterValidator(_user_id), Path(examples=["1"])]
-MovieId = Annotated[int, Field(strict=True, **_MOVIE_ID_RANGE)]
-MovieIdInQuery = Annotated[int, Field(**_MOVIE_ID_RANGE)]
-MovieIdInPath = Annotated[int, Path(examples=[2858], **_MOVIE_ID_RANGE)]
+MovieId = Annotated[
+    int | str, PlainValidator(_movie_id), WithJsonSchema({"anyOf": [_MOVIE_NUMBER, _ID_TEXT]})
+]
+MovieIdInPath = Annotated[MovieId, Path(examples=[2858])]
+ImdbId = Annotated[
+    str,
+    StringConstraints(pattern=r"^tt0{0,7}[1-9][0-9]{0,14}$"),
+    AfterValidator(lambda written: imdb_id_of(int(written[2:]))),
+]
+TmdbId = Annotated[int, Field(ge=1, le=MAX_TMDB_ID)]
 Year = Annotated[int, Field(ge=0, le=9999)]
 Stars = Annotated[float, Field(strict=True, ge=LOWEST_RATING, le=HIGHEST_RATING)]
 Probability = Annotated[float, Field(strict=True, ge=0, le=1)]
@@ -83,11 +112,7 @@ Time = Annotated[
     WrapValidator(_seconds_since_1970),
     Field(description="ISO 8601, or seconds since 1970. With no zone, UTC."),
 ]
-Text = Annotated[
-    str,
-    StringConstraints(
-        strip_whitespace=True, min_length=1, max_length=500, pattern=r"^[^\x00-\x1f]*$"
-    ),
-]
+Text = Annotated[str, text(500)]
+Name = Annotated[str, text(MAX_NAME_LENGTH)]
 Limit = Annotated[int, Query(ge=1, le=MAX_PAGE)]
 Offset = Annotated[int, Query(ge=0, lt=2**31)]

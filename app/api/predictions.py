@@ -53,7 +53,7 @@ class BatchIn(Body):
 @router.post("/predict", response_model=PredictionOut, **READS)
 @shortcut
 async def predict(body: PredictIn, call: Call) -> Response:
-    """Give a stored `user_id`, or `ratings` that are used for this answer and not stored."""
+    """Give a stored `user_id`, or `ratings` and `events` that serve for this answer only."""
     state, stored = await look_up(call, [body])
 
     def answer() -> PredictionOut:
@@ -62,7 +62,7 @@ async def predict(body: PredictIn, call: Call) -> Response:
             state.model, viewer, body.user_id, body.movie_id, name, body.threshold, body.explain
         )
 
-    if len(body.ratings or ()) > QUICK_HISTORY:
+    if body.inline_length > QUICK_HISTORY:
         return await call.answer(answer, Cost.DEAR)
     # It needs no more of the database, so it needs no thread either.
     return await call.answer(answer, Cost.MODEST) if body.explain else json_response(answer())

@@ -8,14 +8,14 @@ from pydantic import ConfigDict, Field, field_validator, model_validator
 
 from app.api import fields
 from app.api.call import Call
-from app.api.fields import MAX_HISTORY, MAX_PAGE, Body, MovieId, MovieIdInQuery, UserIdInPath, Year
+from app.api.fields import MAX_HISTORY, MovieId, UserIdInPath
+from app.api.filters import Narrowing
 from app.api.routing import READS, guarded_router, shortcut
 from app.api.runtime import Cost
 from app.api.viewers import ViewerIn, look_up
 from app.service.answers import RecommendationsOut
 from app.service.recommendations import recommend
 from ml.classifier_names import ClassifierName
-from ml.data.filters import Filters
 from ml.errors import DataError
 
 router = guarded_router("recommendations")
@@ -26,21 +26,15 @@ QUICK_LIST, QUICK_HISTORY = 50, 500  # Anything longer is answered off the event
 # Work is counted in ratings folded in. Past the limit, it can take over a tenth of a second.
 WORK_PER_VIEWER, MODEST_WORK = 500, 25_000
 
-IdsInQuery = Annotated[list[MovieIdInQuery], Field(max_length=1000)]  # A URL has little room.
 IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY, fail_fast=True)]
 
 
-class Choices(Body):
-    genre: list[str] = Field([], max_length=100, description="A movie needs any one of them.")
-    year_from: Year | None = None
-    year_to: Year | None = None
-    among: IdsInQuery | None = Field(None, description="Choose from these movies only.")
-    exclude: IdsInQuery = []
+class Choices(Narrowing):
+    because_of: MovieId | None = Field(None, description="Only movies like this one.")
+    watchlist: bool = Field(False, description="Only movies on the viewer's watchlist.")
     min_probability: float = Field(0, ge=0, le=1)
     explain: bool = False
     model: ClassifierName | None = None
-    limit: int = Field(10, ge=1, le=MAX_PAGE)
-    offset: int = Field(0, ge=0, lt=2**31)
 
 
 class RecommendIn(Choices, ViewerIn):
@@ -55,15 +49,17 @@ class RecommendIn(Choices, ViewerIn):
         Annotated[list[ViewerIn], Field(min_length=2, max_length=MAX_GROUP, fail_fast=True)] | None
     ) = None
 
-    @field_validator("genre", mode="before", json_schema_input_type=list[str] | str)
+    @field_validator(
+        "genre", "person", "keyword", mode="before", json_schema_input_type=list[str] | str
+    )
     @classmethod
-    def _as_list(cls, genre: Any) -> Any:
-        return [genre] if isinstance(genre, str) else genre
+    def _as_list(cls, names: Any) -> Any:
+        return [names] if isinstance(names, str) else names
 
     @model_validator(mode="after")
     def _one_viewer(self) -> Self:
-        if [self.user_id, self.ratings, self.group].count(None) != 2:
-            raise ValueError("give one of user_id, ratings and group")
+        if (self.user_id is not None) + self.is_inline + (self.group is not None) != 1:
+            raise ValueError("give one of user_id, ratings (or events) and group")
         return self
 
 
@@ -72,7 +68,10 @@ class RecommendIn(Choices, ViewerIn):
 async def recommend_to_user(
     user_id: UserIdInPath, choices: Annotated[Choices, Query()], call: Call
 ) -> Response:
-    """Movies that the user is likely both to watch and to like. Rated ones never come back."""
+    """Movies that the user is likely both to watch and to like. Seen ones never come back.
+
+    With the key, a user who is not stored gets what everyone likes.
+    """
     return await _answer(call, [ViewerIn(user_id=user_id)], choices)
 
 
@@ -87,7 +86,7 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
         raise DataError(
             f"With explain, limit times the number of viewers is at most {MAX_EXPLAINED}."
         )
-    state, stored = await look_up(call, members)
+    state, stored = await look_up(call, members, or_newcomers=True)
 
     def answer() -> RecommendationsOut:
         return recommend(
@@ -95,18 +94,18 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
             [(member.user_id, member.viewer(state, stored)) for member in members],
             choices.model or call.service.settings.model,
             choices.explain,
-            filters=Filters(
-                choices.genre, choices.year_from, choices.year_to, choices.among, choices.exclude
-            ),
+            filters=choices.filters,
+            because_of=choices.because_of,
+            watchlist=choices.watchlist,
             min_probability=choices.min_probability,
             limit=choices.limit,
             offset=choices.offset,
         )
 
     is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
-    is_short &= len(members[0].ratings or ()) <= QUICK_HISTORY
+    is_short &= members[0].inline_length <= QUICK_HISTORY
     if is_short and not choices.explain and not choices.min_probability:
-        return await call.answer(answer)
+        return await call.answer(answer, choices.cost)
     work = sum(WORK_PER_VIEWER + member.history_length(stored) for member in members)
     work *= choices.limit if choices.explain else 1
     return await call.answer(answer, Cost.MODEST if work <= MODEST_WORK else Cost.DEAR)

@@ -50,6 +50,6 @@ async def get_user(user_id: UserIdInPath, call: Call) -> UserOut:
 
 @router.delete("/users/{user_id}", status_code=204, **WRITES)
 async def delete_user(user_id: UserIdInPath, call: Call) -> None:
-    """Deletes the user's ratings too."""
+    """Deletes the user's ratings and events too."""
     await call.run(lambda: users.remove(call.service, user_id), Cost.WRITE)
     await call.run(call.service.database.erase_deleted_rows, Cost.DEAR)

@@ -13,34 +13,48 @@ from ml.errors import DataError
 
 
 def import_(
-    source: Annotated[str, Argument(help=SOURCE_HELP)],
+    source: Annotated[str | None, Argument(help=SOURCE_HELP)] = None,
     home: Home = None,
     user: Annotated[
         str | None, Option(metavar="ID", help="SOURCE is this person's Letterboxd or IMDb export.")
     ] = None,
-    movies: Annotated[Path | None, Option(help="A catalogue: movie id, title, genres.")] = None,
+    movies: Annotated[
+        Path | None, Option(help="A catalogue, which adds and updates movies. It needs no SOURCE.")
+    ] = None,
+    kind: Annotated[
+        str | None, Option(help="The event, such as watch, of a table with no rating or kind.")
+    ] = None,
     scale: Annotated[int, Option(help="10 halves ratings that are out of 10.")] = 5,
     encoding: Annotated[str | None, Option(help="The files' code page, such as cp1251.")] = None,
     merge: Annotated[
         bool, Option("--merge", help="Users who are already stored are the same people.")
     ] = False,
     restore_deleted: Annotated[
-        bool, Option("--restore-deleted", help="Also import users and ratings that were deleted.")
+        bool, Option("--restore-deleted", help="Also import what was deleted here.")
     ] = False,
 ) -> None:
-    """Load movies, users and ratings, all or nothing."""
+    """Load movies, users, ratings and events, all or nothing."""
+    from app.service import catalogues
     from app.service.importing import import_source
     from app.settings import Settings
     from app.store.database import Database
 
-    if user is None:
+    if source is None or (source == "none" and movies):
+        if not movies or user or kind or scale != 5 or merge or restore_deleted:
+            raise DataError("Give a SOURCE, or else --movies FILE with no option but --encoding.")
+        print(catalogues.import_file(Database.open(Settings.load(home=home)), movies, encoding))
+    elif user is None:
         settings = Settings.load(home=home, data=source)
-        options = movies, scale, encoding, merge, restore_deleted
+        options = movies, scale, encoding, merge, restore_deleted, kind
         with progress_bar() as progress:
-            summary = import_source(settings, Database.open(settings), source, progress, *options)
+            summary = import_source(
+                settings, Database.open(settings), source, progress, *options, update_again=True
+            )
         print(summary)
-    elif movies or scale != 5:
-        raise DataError("--movies and --scale do not go with --user: the export names its own.")
+    elif movies or kind or scale != 5:
+        raise DataError(
+            "--movies, --kind and --scale do not go with --user: the export names its own."
+        )
     else:
         _import_personal(home, Path(source), user, encoding, restore_deleted)
 

@@ -7,10 +7,14 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from ml.classifier_names import ClassifierName
+from ml.data.records import MovieId
 from ml.recommender.model import Basis
 from ml.titles.matching import Cause
 
 T = TypeVar("T")
+
+EventKind = Literal["click", "watchlist", "watch", "like", "dislike", "dismiss"]
+Figure = Annotated[float | None, Field(description="Null if the model had too little to learn it.")]
 
 
 class Items(TypedDict, Generic[T]):
@@ -22,7 +26,7 @@ class Page(Items[T], Generic[T]):
 
 
 class Titled(TypedDict):
-    movie_id: int
+    movie_id: MovieId
     title: str
 
 
@@ -32,6 +36,19 @@ class MovieOut(Titled):
     genres: list[str]
     rating_count: int
     available: bool
+    imdb_id: str | None
+    tmdb_id: int | None
+    directors: list[str]
+    cast: list[str]
+    keywords: list[str]
+    overview: str | None
+    runtime: Annotated[int | None, Field(description="In minutes.")]
+
+
+class SyncOut(TypedDict):
+    stored: Annotated[int, Field(description="The movies that were named, changed or not.")]
+    added: int
+    changed: int
 
 
 class SimilarOut(MovieOut):
@@ -39,7 +56,8 @@ class SimilarOut(MovieOut):
 
 
 class Reason(Titled):
-    rating: float
+    kind: Literal["rating", "like", "dislike"]
+    rating: Annotated[float | None, Field(description="Null for a like or a dislike.")]
     effect: Annotated[float, Field(description="The probability with this rating, less without.")]
 
 
@@ -51,7 +69,7 @@ class PredictionOut(Explained, Titled):
     user_id: Annotated[str | None, Field(description="Null for an inline history.")]
     prediction: Literal["like", "dislike"]
     probability: Annotated[float, Field(description="The calibrated probability of a like.")]
-    expected_rating: float
+    expected_rating: Figure
     basis: Basis
     rated: Annotated[float | None, Field(description="The viewer's own rating, which is left out.")]
     model: ClassifierName
@@ -61,7 +79,7 @@ class PredictionOut(Explained, Titled):
 
 class PairError(TypedDict):
     user_id: str
-    movie_id: int
+    movie_id: MovieId
     error: str
 
 
@@ -71,17 +89,33 @@ class BatchOut(TypedDict):
 
 class Member(Explained):
     user_id: str | None
-    probability: float
+    probability: Figure
+
+
+class PickedBecause(TypedDict):
+    """With the kind `movie`, the movie without which the pick would rank lower."""
+
+    kind: Literal["movie", "trending", "popular", "watchlist"]
+    movie_id: NotRequired[MovieId]
+    title: NotRequired[str]
 
 
 class RecommendationOut(MovieOut, Explained):
-    probability: Annotated[float, Field(description="As /predict gives it; a group's lowest.")]
-    expected_rating: float
+    probability: Annotated[
+        float | None,
+        Field(description="As /predict gives it; a group's lowest. Null if it gives none."),
+    ]
+    picked_because: NotRequired[PickedBecause]
+    expected_rating: Figure
     members: NotRequired[Annotated[list[Member], Field(description="For a group, in its order.")]]
 
 
 class RecommendationsOut(TypedDict):
     items: list[RecommendationOut]
+    basis: Annotated[
+        Literal["history", "population"],
+        Field(description="`population` if no viewer has a rating or an event."),
+    ]
     model: ClassifierName
     model_version: str
 
@@ -94,10 +128,11 @@ class UserOut(TypedDict):
     zip_code: str | None
     reference: Annotated[bool, Field(description="From the published data: public and read-only.")]
     rating_count: int
+    event_count: int
 
 
 class MatchedRating(TypedDict):
-    movie_id: int
+    movie_id: MovieId
     rating: float
     rated_at: datetime | None
 
@@ -105,6 +140,13 @@ class MatchedRating(TypedDict):
 class RatingOut(Titled, MatchedRating):
     user_id: str
     display_title: str
+
+
+class EventOut(Titled):
+    user_id: str
+    display_title: str
+    kind: EventKind
+    at: datetime | None
 
 
 class StoredOut(TypedDict):
@@ -135,5 +177,5 @@ class ImportOut(Leftovers):
     deleted: Annotated[int, Field(description="Matched, but deleted. See `restore_deleted`.")]
 
 
-def as_time(rated_at: float | None) -> datetime | None:
-    return None if rated_at is None else datetime.fromtimestamp(rated_at, UTC)
+def as_time(seconds: float | None) -> datetime | None:
+    return None if seconds is None else datetime.fromtimestamp(seconds, UTC)

@@ -43,6 +43,12 @@ class ViewerCache:
                 _, (_, dropped) = self._entries.popitem(last=False)
                 self._room += _size(dropped)
 
+    def forget_rankings(self) -> None:
+        """Each would keep the model that made it in memory, long after the trend has moved on."""
+        with self._lock:
+            for _, viewer in self._entries.values():
+                viewer.last_ranking = None, None
+
     def _has_returned(self, user_id: str) -> bool:
         """Whether the user was turned away lately. Notes them for next time."""
         if user_id in self._turned_away:

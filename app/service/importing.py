@@ -1,4 +1,4 @@
-"""Turn a SOURCE into stored movies, users and ratings, or say why this home cannot take it."""
+"""Turn a SOURCE into stored movies, users, ratings and events, or say why it cannot be."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,12 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from app.errors import ConflictError
-from app.service import numbering
+from app.service import catalogues, numbering
 from app.settings import Settings
 from app.store import movies, sources, users
 from app.store.database import Database
 from ml.data.dataset import PLACEHOLDERS, Dataset
+from ml.data.records import canonical_id
 from ml.errors import DataError, DownloadError
 from ml.progress import Progress
 from ml.sources.editions import EDITIONS, LICENCE, SAMPLE
@@ -30,22 +31,28 @@ def import_source(
     encoding: str | None = None,
     merge: bool = False,
     restore_deleted: bool = False,
+    kind: str | None = None,
+    *,
+    update_again: bool = False,
 ) -> str:
-    """Import all or nothing, and return a summary."""
+    """Import all or nothing, and return a summary.
+
+    With `update_again`, a source that is already imported still updates movies from its catalogue.
+    """
     from app.store import datasets
     from ml.sources.reader import parse_source
     from ml.sources.sample import sample_dataset
 
     repeated = f"{source} is already imported."
     if source == sources.NONE:
-        with database.writing() as connection:
-            if not sources.every(connection):
-                sources.add(connection, Dataset(source, None, [], [], fingerprint=source), source)
+        database.write(sources.start_empty)
         return "The home starts empty."
 
     files = None if source == SAMPLE else _open(settings, source, progress, catalogue)
-    fingerprint = files.fingerprint(scale, encoding) if files else SAMPLE
+    fingerprint = files.fingerprint(scale, encoding, kind) if files else SAMPLE
     may_repeat = restore_deleted and files and not files.edition
+    # An edition's own catalogue never changes, so it would only undo corrections.
+    updates = bool(files and "movies" in files.companions and (catalogue or not files.edition))
 
     def is_done(connection: Connection) -> bool:
         return not may_repeat and any(
@@ -54,29 +61,40 @@ def import_source(
 
     with database.reading() as connection:
         # An edition may have come without its catalogue the first time.
-        if is_done(connection) and not (files and _can_name_movies(connection, files)):
+        has_news = (updates and update_again) or (files and _can_name_movies(connection, files))
+        if is_done(connection) and not has_news:
             return repeated
     progress(f"Reading {source}", 0)
-    dataset = parse_source(files, scale, encoding) if files else sample_dataset()
+    dataset = parse_source(files, scale, encoding, kind) if files else sample_dataset()
+    if files and not files.edition:
+        tables = {"ratings": files.ratings, **files.companions}
+        catalogues.require_ids_as_written(database, dataset, tables, encoding)
+        del tables
     del files  # ml-32m's take a gigabyte.
     with database.writing() as connection:
-        if is_done(connection):
-            datasets.save_movies(connection, dataset.movies)
-            return repeated
-        read = len(dataset.ratings)
+        done, read = is_done(connection), (len(dataset.ratings), len(dataset.events))
         if not (restore_deleted or dataset.reference):
             dataset = datasets.without_deleted(connection, dataset)
-        if clash := _clash(connection, dataset, merge):
+        if (
+            clash := _other_titles(connection, dataset)
+            if done
+            else _clash(connection, dataset, merge)
+        ):
             flags = {
                 "--movies": catalogue and catalogue.resolve(),
                 "--scale": scale != 5 and scale,
                 "--encoding": encoding,
+                "--kind": kind,
             }
             given = [str(word) for flag in flags.items() if flag[1] for word in flag]
             raise ConflictError(f"{clash} {another_home(settings, source, *given)}")
-        notes = _notes(connection, dataset, read - len(dataset.ratings))
-        datasets.save(connection, dataset, _location(source), progress)
-    return "\n  ".join([f"Imported {dataset.name}: {dataset.sizes}.", *notes])
+        notes = [] if done else _notes(connection, dataset, *read)
+        notes += catalogues.update_beside_ratings(connection, dataset) if updates else []
+        if done:
+            datasets.add_movies(connection, dataset)
+        else:
+            datasets.save(connection, dataset, _location(source), progress)
+    return "\n  ".join([repeated if done else f"Imported {dataset.name}: {dataset.sizes}.", *notes])
 
 
 def holds(settings: Settings, database: Database, source: str) -> bool:
@@ -162,29 +180,43 @@ def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
                 f"This home holds {row.name}. In {dataset.name}, the same user ids are other "
                 "people, and the same movie ids can be other films."
             )
-    return _movie_clash(connection, dataset) or _user_clash(connection, dataset, merge)
+    return (
+        _other_titles(connection, dataset)
+        or _other_ids(connection, dataset)
+        or _user_clash(connection, dataset, merge)
+    )
 
 
-def _movie_clash(connection: Connection, dataset: Dataset) -> str | None:
-    stored = movies.by_id(connection)
+def _other_titles(connection: Connection, dataset: Dataset) -> str | None:
+    of_edition = bool(sources.published(connection)[0] or dataset.reference)
+    return numbering.other_titles(
+        dataset.name, dataset.movies, movies.by_id(connection), of_edition
+    )
+
+
+def _other_ids(connection: Connection, dataset: Dataset) -> str | None:
     edition, _ = sources.published(connection)
-    of_edition = bool(edition or dataset.reference)
-    if clash := numbering.other_titles(dataset.name, dataset.movies, stored, of_edition):
-        return clash
     if dataset.reference:
-        published = {movie.movie_id for movie in dataset.movies}
+        published = {canonical_id(movie.movie_id) for movie in dataset.movies}
+        stored = movies.by_id(connection)
         return numbering.other_ids("This home", stored.values(), dataset.name, published, True)
     listed = {row.movie.movie_id for row in movies.every(connection) if row.is_open}
     catalogue = edition or "this home's catalogue"
-    return numbering.other_ids(dataset.name, dataset.movies, catalogue, listed, of_edition)
+    return numbering.other_ids(dataset.name, dataset.movies, catalogue, listed, bool(edition))
 
 
-def _notes(connection: Connection, dataset: Dataset, deleted: int) -> list[str]:
+def _notes(
+    connection: Connection, dataset: Dataset, ratings_read: int, events_read: int
+) -> list[str]:
     """The reader's notes know nothing of what the home holds."""
     stored = movies.by_id(connection)
+    deleted = "left out because they were deleted here (see --restore-deleted)"
     counts = {
-        PLACEHOLDERS: sum(m.is_placeholder and m.movie_id not in stored for m in dataset.movies),
-        "Ratings left out because they were deleted here (see --restore-deleted)": deleted,
+        PLACEHOLDERS: sum(
+            m.is_placeholder and canonical_id(m.movie_id) not in stored for m in dataset.movies
+        ),
+        f"Ratings {deleted}": ratings_read - len(dataset.ratings),
+        f"Events {deleted}": events_read - len(dataset.events),
     }
     notes = [note for note in dataset.notes if not note.startswith(PLACEHOLDERS)]
     notes += [f"{what}: {count:,}" for what, count in counts.items() if count]

@@ -1,15 +1,18 @@
 """Movies as the API and the command line both find and show them."""
 
+import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from app.service.answers import Items, MovieOut, Page, SimilarOut
+from app.access import OPERATOR
+from app.service.answers import Items, MovieOut, Page, SimilarOut, SyncOut
 from app.service.service import Service
 from app.service.state import State
 from app.store import movies
 from ml.data.filters import Filters
-from ml.data.records import Movie
+from ml.data.records import Movie, MovieId, canonical_id
 from ml.errors import DataError, NotFoundError
 from ml.titles.normalising import display_title
 
@@ -27,23 +30,39 @@ def describe(state: State, listed: Sequence[Movie]) -> list[MovieOut]:
             "genres": list(movie.genres),
             "rating_count": count,
             "available": movie.available,
+            "imdb_id": movie.imdb_id,
+            "tmdb_id": movie.tmdb_id,
+            "directors": list(movie.directors),
+            "cast": list(movie.cast),
+            "keywords": list(movie.keywords),
+            "overview": movie.overview,
+            "runtime": movie.runtime,
         }
         for movie, count in zip(listed, counts, strict=True)
     ]
 
 
-def find(state: State, query: str, filters: Filters) -> list[Movie]:
-    """Matches for the query, best-known first; with no query, every movie in order of id."""
+def find(state: State, query: str, filters: Filters, **ids: Any) -> list[Movie]:
+    """Matches for the query, best-known first; with no query, every movie in order of id.
+
+    `ids` may give an `imdb_id` or a `tmdb_id` that they must have.
+    """
     if query.strip():
         ordered = np.array(state.titles.search(query, state.popularity), dtype=int)
     else:
-        ordered = state.catalogue.indices(sorted(state.catalogue.index_of))
+        ordered = state.in_order_of_id
     passing = ordered[filters.mask(state.catalogue)[ordered]]
-    return [state.catalogue.movies[index] for index in passing.tolist()]
+    found = [state.catalogue.movies[index] for index in passing.tolist()]
+    for field, wanted in ids.items():
+        if wanted is not None:
+            found = [movie for movie in found if getattr(movie, field) == wanted]
+    return found
 
 
-def page(state: State, query: str, filters: Filters, limit: int, offset: int) -> Page[MovieOut]:
-    found = find(state, query, filters)
+def page(
+    state: State, query: str, filters: Filters, limit: int, offset: int, **ids: Any
+) -> Page[MovieOut]:
+    found = find(state, query, filters, **ids)
     return {"items": describe(state, found[offset : offset + limit]), "total": len(found)}
 
 
@@ -51,18 +70,36 @@ def starters(state: State, limit: int, offset: int) -> Items[MovieOut]:
     return {"items": describe(state, state.model.starters[offset : offset + limit])}
 
 
-def similar(state: State, movie_id: int, limit: int, offset: int) -> Items[SimilarOut]:
-    found = dict(state.model.similar(movie_id, limit, offset))
+def trending(state: State, filters: Filters, limit: int, offset: int) -> Items[MovieOut]:
+    return {"items": describe(state, state.model.trending(limit, offset, filters))}
+
+
+def similar(
+    state: State, movie_id: MovieId, filters: Filters, limit: int, offset: int
+) -> Items[SimilarOut]:
+    found = dict(state.model.similar(movie_id, limit, offset, filters))
     pairs = zip(describe(state, list(found)), found.values(), strict=True)
     return {"items": [{**movie, "similarity": similarity} for movie, similarity in pairs]}
 
 
-def one(state: State, movie_id: int) -> MovieOut:
+def one(state: State, movie_id: MovieId) -> MovieOut:
     return describe(state, [state.catalogue.movie(movie_id)])[0]
 
 
-def put(service: Service, movie: Movie, fields: tuple[str, ...]) -> None:
-    service.database.write(movies.put_one, movie, fields)
+def put(service: Service, changes: Sequence[movies.Change]) -> SyncOut:
+    added, changed = service.database.write(movies.put, changes)
+    service.state(OPERATOR)  # Or the next request would wait while a large change is taken in.
+    named = {change["movie_id"] for change in changes}
+    return {"stored": len(named), "added": added, "changed": changed}
+
+
+def id_of(state: State, id_or_title: str) -> MovieId:
+    """An id wins over a title. While all ids are integers, digits are never a title."""
+    if not state.catalogue.has_text_ids and re.fullmatch("[0-9]{1,20}", id_or_title):
+        return int(id_or_title)
+    if canonical_id(id_or_title) in state.catalogue.index_of:
+        return canonical_id(id_or_title)
+    return the_one_titled(state, id_or_title).movie_id
 
 
 def the_one_titled(state: State, title: str) -> Movie:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from ml.data.records import Movie
+from ml.data.records import Movie, MovieId, canonical_id
 from ml.titles.normalising import same_film
 
 # Catalogues retitle a film now and then. More differences than this mean that ids differ too.
@@ -11,17 +11,26 @@ MAX_RETITLED_SHARE, MAX_RETITLED_SHARE_OF_EDITION = 0.1, 0.02
 # Ratings may be of some films beyond a catalogue, above all a site's own, which keeps growing.
 # TMDB's and IMDb's ids mostly lie beyond it. Each limit is a count and a share.
 MAX_UNLISTED, MAX_UNLISTED_OF_EDITION = (20, 0.5), (1, 0.2)
+MAX_RETITLED_ALONE = 5  # A movies file on its own may hold nothing but a few new titles.
 
 
 def other_titles(
-    name: str, listed: Sequence[Movie], stored: Mapping[int, Movie], of_edition: bool
+    name: str,
+    listed: Sequence[Movie],
+    stored: Mapping[MovieId, Movie],
+    of_edition: bool,
+    tolerated: int = 0,
 ) -> str | None:
     """Say so if ids that both sides have a title for are other films."""
-    pairs = ((movie, stored.get(movie.movie_id)) for movie in listed if not movie.is_placeholder)
+    pairs = (
+        (movie, stored.get(canonical_id(movie.movie_id)))
+        for movie in listed
+        if not movie.is_placeholder
+    )
     shared = [(new, old) for new, old in pairs if old and not old.is_placeholder]
     different = [(new, old) for new, old in shared if not same_film(new, old)]
     share = MAX_RETITLED_SHARE_OF_EDITION if of_edition else MAX_RETITLED_SHARE
-    if len(different) <= share * len(shared):
+    if len(different) <= max(tolerated, share * len(shared)):
         return None
     new, old = different[0]
     return (
@@ -31,10 +40,11 @@ def other_titles(
 
 
 def other_ids(
-    name: str, movies: Collection[Movie], catalogue: str, ids: Collection[int], of_edition: bool
+    name: str, movies: Collection[Movie], catalogue: str, ids: Collection[MovieId], of_edition: bool
 ) -> str | None:
     """Say so if movies that come with no title do not seem to be numbered as a catalogue's are."""
-    untitled = [movie.movie_id for movie in movies if movie.is_placeholder]
+    placeholders = (canonical_id(movie.movie_id) for movie in movies if movie.is_placeholder)
+    untitled = [one for one in placeholders if isinstance(one, int)]  # Text is no numbering.
     lacking = [movie_id for movie_id in untitled if movie_id not in ids]
     count, share = MAX_UNLISTED_OF_EDITION if of_edition else MAX_UNLISTED
     is_harmless = len(lacking) == len(untitled) and not of_edition  # None lands on a known film.

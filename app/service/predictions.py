@@ -9,6 +9,7 @@ from app.service.service import Service
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import ClassifierName
 from ml.data.catalogue import unknown_movie
+from ml.data.records import MovieId, canonical_id
 from ml.progress import Progress
 from ml.recommender.model import Model, Prediction
 
@@ -20,7 +21,7 @@ def predict_one(
     model: Model,
     viewer: Viewer,
     user_id: str | None,
-    movie_id: int,
+    movie_id: MovieId,
     name: ClassifierName,
     threshold: float = DEFAULT_THRESHOLD,
     explain: bool = False,
@@ -34,27 +35,32 @@ def predict_one(
 def predict_pairs(
     service: Service,
     access: Access,
-    pairs: Sequence[tuple[str, int]],
+    pairs: Sequence[tuple[str, MovieId]],
     name: ClassifierName,
     threshold: float = DEFAULT_THRESHOLD,
 ) -> list[PredictionOut | PairError]:
     """Answer (user_id, movie_id) pairs in order. One with an unknown id gets an `error`."""
+    pairs = [(user_id, canonical_id(movie_id)) for user_id, movie_id in pairs]
     state, viewers = service.viewers(list(dict(pairs)), access)
     model, movies = state.model, state.catalogue.index_of
     known = [(viewers[user], movie) for user, movie in pairs if user in viewers and movie in movies]
     predictions = iter(model.predict_many(known, name))
 
-    def answer(user_id: str, movie_id: int) -> PredictionOut | PairError:
+    def answer(user_id: str, movie_id: MovieId) -> PredictionOut | PairError:
         if user_id in viewers and movie_id in movies:
             return _answer(next(predictions), user_id, model, name, threshold)
         error = unknown_movie(movie_id) if user_id in viewers else access.no_such_user(user_id)
-        return {"user_id": user_id, "movie_id": movie_id, "error": str(error)}
+        return {
+            "user_id": user_id,
+            "movie_id": state.catalogue.shown(movie_id),
+            "error": str(error),
+        }
 
     return [answer(*pair) for pair in pairs]
 
 
 def predict_in_steps(
-    service: Service, pairs: Sequence[tuple[str, int]], progress: Progress
+    service: Service, pairs: Sequence[tuple[str, MovieId]], progress: Progress
 ) -> Iterator[PredictionOut | PairError]:
     for start in range(0, len(pairs), PAIRS_PER_STEP):
         progress("Predicting", start / len(pairs))

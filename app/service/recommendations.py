@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, cast
 
 from app.access import OPERATOR
-from app.service.answers import RecommendationOut, RecommendationsOut
+from app.service.answers import PickedBecause, RecommendationOut, RecommendationsOut
 from app.service.movies import describe
 from app.service.predictions import as_reasons
 from app.service.service import Service
@@ -12,6 +12,7 @@ from app.service.state import State
 from app.store import users
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import ClassifierName
+from ml.data.records import Movie
 from ml.progress import Progress
 
 USERS_PER_STEP = 500
@@ -26,10 +27,14 @@ def recommend(
 ) -> RecommendationsOut:
     """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
     model = state.model
-    picks = model.recommend_for_group([viewer for _, viewer in viewers], model=name, **options)
+    picks = model.recommend_for_group(
+        [viewer for _, viewer in viewers], model=name, explain=explain, **options
+    )
     items = cast(list[RecommendationOut], describe(state, [pick.movie for pick in picks]))
     for item, pick in zip(items, picks, strict=True):
         item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
+        if pick.picked_because:
+            item["picked_because"] = _picked_because(*pick.picked_because)
         if len(viewers) > 1:
             item["members"] = [
                 {"user_id": user_id, "probability": chance}
@@ -40,7 +45,19 @@ def recommend(
             for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
                 whose = item["members"][member] if len(viewers) > 1 else item
                 whose["because"] = as_reasons(reasons)
-    return {"items": items, "model": name, "model_version": model.version}
+    is_personal = any(len(viewer.activity) for _, viewer in viewers)
+    return {
+        "items": items,
+        "basis": "history" if is_personal else "population",
+        "model": name,
+        "model_version": model.version,
+    }
+
+
+def _picked_because(kind: Any, movie: Movie | None) -> PickedBecause:
+    if movie is None:
+        return {"kind": kind}
+    return {"kind": kind, "movie_id": movie.movie_id, "title": movie.title}
 
 
 def as_rows(

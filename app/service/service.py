@@ -7,7 +7,7 @@ from contextlib import suppress
 from app.access import OPERATOR, Access
 from app.service.state import State
 from app.settings import Settings
-from app.store import histories, movies, sources, users
+from app.store import arrivals, histories, movies, sources, users
 from app.store.database import Database
 from app.store.registry import ACTIVE, PUBLISHED, Registry
 from app.store.tables import Record
@@ -40,6 +40,16 @@ class Service:
             return False
         self._hold(pointer, version)
         return True
+
+    def follow_trend(self) -> None:
+        """For callers with the key, count what has arrived since training, if that has changed."""
+        if not self.model_for(OPERATOR):
+            return
+        home = self.home()
+        state = self._state_at(home.catalogue_revision, OPERATOR)
+        if not state.trend or state.trend.users_revision != home.users_revision:
+            read_at = state.model.report["dataset"].get("read_at", 0)
+            state.count_arrivals(home.users_revision, self.database.read(arrivals.latest, read_at))
 
     def _hold(self, pointer: str, version: str) -> None:
         model = dict(self._loaded.values()).get(version)  # Both pointers often name one model.
@@ -123,26 +133,25 @@ class Service:
 
     def _fold_in(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
         model, packed = state.model, dict(self.database.fetch(histories.PACKED, list(revisions)))
-        loaded = {one: model.viewer_of(state.history(packed.get(one))) for one in revisions}
+        loaded = {one: state.viewer(packed.get(one)) for one in revisions}
         for user_id, viewer in loaded.items():
-            # Fold-ins are quicker back to back than each amid its request.
-            model.classifier(self.settings.model).fold_in(viewer)
+            if model.stackers:  # Fold-ins are quicker back to back than each amid its request.
+                model.classifier(self.settings.model).fold_in(viewer)
             state.viewers.put(user_id, revisions[user_id], viewer)
         return loaded
 
     def _state_at(self, revision: str, access: Access) -> State:
-        trained = self.model_for(access)
-
-        def current() -> State | None:
-            state = self._states.get(access.has_key)
-            return (
-                state if state and (state.revision, state.trained) == (revision, trained) else None
-            )
-
-        if state := current():
+        trained, state = self.model_for(access), self._states.get(access.has_key)
+        if state and (state.revision, state.trained) == (revision, trained):
             return state
         with self._rebuilding, self.database.reading() as connection:
+            state = self._states.get(access.has_key)
+            if not state or state.trained is not trained:
+                state = None
+            elif state.revision != revision:
+                changed = movies.changed_since(connection, state.revision)
+                state = None if changed is None else state.updated(revision, changed)
             live = self.database if access.has_key else None
-            state = current() or State(trained, revision, movies.every(connection), live)
+            state = state or State(trained, revision, movies.every(connection), live)
             self._states[access.has_key] = state
             return state

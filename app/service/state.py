@@ -1,58 +1,106 @@
 """What a worker holds in memory for one model and one revision of the catalogue."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from app.errors import UnavailableError
 from app.service.cache import ViewerCache
 from app.store import histories
 from app.store.database import Database
 from app.store.movies import COUNTS, Stored
+from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.data.history import History
+from ml.data.records import Movie, id_order
 from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.titles.matching import Matcher
 from ml.titles.search import TitleIndex
 
 
+class Trend(NamedTuple):
+    users_revision: str
+    arrivals: NDArray[np.void]  # As `arrivals.latest` gave them at that revision.
+    model: Model  # It counts them.
+
+
 class State:
-    """Replaced whole when either changes, so nothing derived from them can go stale."""
+    """Replaced when either changes, so nothing derived from them can go stale.
+
+    Only the live trend moves within one state.
+    """
 
     def __init__(
         self, trained: Model | None, revision: str, stored: Sequence[Stored], live: Database | None
     ) -> None:
-        """With no `live` database, it tells nothing of any rating that the model did not learn."""
+        """With no `live` database, it tells nothing of any entry that the model did not learn."""
         self.trained, self.revision, self._live = trained, revision, live
-        self.viewers = ViewerCache()
-        listed = [row.movie for row in stored if live or row.is_open]
-        self._model = None
-        if trained:
-            # A restored backup can lack movies that the model knows. They are not on offer.
-            lacking = trained.catalogue.index_of.keys() - {row.movie.movie_id for row in stored}
-            withdrawn = [replace(trained.catalogue.movie(one), available=False) for one in lacking]
-            self._model = trained.with_movies([*withdrawn, *listed])
-        self.catalogue = self._model.catalogue if self._model else Catalogue(listed)
+        self.trend: Trend | None = None
+        self._model, self.catalogue = trained, trained.catalogue if trained else Catalogue()
         # By movie key. It is -1 for those not in the catalogue, and at the end for any added since.
-        self._indices = np.full(max((row.key for row in stored), default=0) + 2, -1)
-        self._keys = np.zeros(len(self.catalogue), dtype=int)  # By index. No movie has the key 0.
-        self.popularity = np.zeros(len(self.catalogue), dtype=int)  # Orders search results.
+        self._indices = np.full(1, -1)
+        self._keys = self._counts = np.zeros(0, dtype=int)  # By index. No movie has the key 0.
+        self._older_titles: tuple[TitleIndex, Indices] | None = None  # And what has changed since.
+        # A restored backup can lack movies that the model knows. They are not on offer.
+        lacking = self.catalogue.index_of.keys() - {row.movie.movie_id for row in stored}
+        self._take(stored, [replace(self.catalogue.movie(one), available=False) for one in lacking])
+
+    def updated(self, revision: str, stored: Sequence[Stored]) -> "State | None":
+        """Take in the rows that changed. Return None if a listed one must now be hidden."""
+        hidden = (row.movie.movie_id for row in stored if not (self._live or row.is_open))
+        if len(self.catalogue.known(hidden)):
+            return None
+        other = copy(self)
+        other.revision, changed = revision, other._take(stored)
+        for derived in ("matcher", "in_order_of_id"):
+            vars(other).pop(derived, None)
+        if titles := vars(other).pop("titles", None):
+            other._older_titles = titles, changed
+        elif older := other._older_titles:
+            other._older_titles = older[0], np.union1d(older[1], changed)
+        if trend := other.trend:
+            other.count_arrivals(trend.users_revision, trend.arrivals)
+        return other
+
+    def _take(self, stored: Sequence[Stored], withdrawn: Sequence[Movie] = ()) -> Indices:
+        listed = [row.movie for row in stored if self._live or row.is_open]
+        self.catalogue, changed = self.catalogue.updated([*withdrawn, *listed])
+        self._model = self._model and self._model.with_catalogue(self.catalogue, changed)
+        self.viewers = ViewerCache()
+        more_keys = max((row.key for row in stored), default=0) + 2 - len(self._indices)
+        self._indices = np.pad(self._indices, (0, max(more_keys, 0)), constant_values=-1)
+        added = 0, len(self.catalogue) - len(self._keys)
+        self._keys, self._counts = np.pad(self._keys, added), np.pad(self._counts, added)
         for row in stored:
             if (index := self.catalogue.index_of.get(row.movie.movie_id)) is not None:
                 self._indices[row.key], self._keys[index] = index, row.key
-                self.popularity[index] = row.rating_count if live else 0
-        if self._model and not live:
-            self.popularity = self._model.rating_counts
+                self._counts[index] = row.rating_count if self._live else 0
+        # It orders search results.
+        self.popularity = np.maximum(self._counts, self._model.rating_counts if self._model else 0)
+        return changed
 
-    def history(self, packed: bytes | None) -> History:
-        """Ratings of movies that were added since this state was built wait for the next one."""
-        entries = histories.unpack(packed)
+    def count_arrivals(self, users_revision: str, arrivals: NDArray[np.void]) -> None:
+        """Let all that has arrived since training count in the trend."""
+        model, history = self._without_arrivals, self._indexed(histories.as_entries(arrivals))
+        if (known := history.movies >= 0).any():
+            model = model.with_arrivals(arrivals["user_key"][known], history[known])
+        self.trend = Trend(users_revision, arrivals, model)
+        self.viewers.forget_rankings()
+
+    def viewer(self, packed: bytes | None) -> Viewer:
+        """Entries of movies that were added since this state was built wait for the next one."""
+        history = self._indexed(histories.unpack(packed))
+        return self._without_arrivals.viewer_of(history[history.movies >= 0])
+
+    def _indexed(self, entries: NDArray[np.void]) -> History:
         movies = self._indices.take(entries["movie_key"], mode="clip")
-        rated = (movies >= 0) & (entries["kind"] == histories.RATING)
-        return History(movies, entries["value"], entries["at"], entries["kind"])[rated]
+        return History(movies, entries["value"], entries["at"], entries["kind"])
 
     def rating_counts(self, movies: Indices) -> list[int]:
         if not self._live:
@@ -63,15 +111,25 @@ class State:
 
     @property
     def model(self) -> Model:
+        return self.trend.model if self.trend else self._without_arrivals
+
+    @property
+    def _without_arrivals(self) -> Model:
         if self._model is None:
             raise UnavailableError(
-                "There is no model yet. Store ratings, then run `matinee train` on this home."
+                "There is no model yet. Store ratings or events, then run `matinee train` on this "
+                "home."
             )
         return self._model
 
     @cached_property
+    def in_order_of_id(self) -> Indices:
+        return self.catalogue.indices(sorted(self.catalogue.index_of, key=id_order))
+
+    @cached_property
     def titles(self) -> TitleIndex:
-        return TitleIndex(self.catalogue)
+        older, self._older_titles = self._older_titles, None
+        return older[0].updated(self.catalogue, older[1]) if older else TitleIndex(self.catalogue)
 
     @cached_property
     def matcher(self) -> Matcher:

@@ -12,11 +12,31 @@ from ml.errors import ArtifactError, MatineeError
 log = logging.getLogger("matinee")
 
 POLL_SECONDS = 1.0
+TREND_SECONDS = 5.0
 RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
 
 
 async def keep_up(service: Service) -> None:
-    """Follow the active model, and finish erasing deleted users, until cancelled."""
+    """Run until cancelled. Neither task's failures hold up the other."""
+    await asyncio.gather(_follow_models(service), _follow_trend(service))
+
+
+async def _follow_trend(service: Service) -> None:
+    last_failure = None
+    while True:
+        await asyncio.sleep(TREND_SECONDS)
+        try:
+            await asyncio.to_thread(service.follow_trend)
+            last_failure = None
+        except Exception as error:  # Whatever it is, the next arrivals must still be counted.
+            if str(error) != last_failure:
+                expected = isinstance(error, MatineeError)
+                log.error("Keeping the current trend: %s", error, exc_info=not expected)
+            last_failure = str(error)
+
+
+async def _follow_models(service: Service) -> None:
+    """Follow the active model, and finish erasing deleted users."""
     damaged, retry_at, last_failure = None, 0.0, None
     while True:
         await asyncio.sleep(POLL_SECONDS)

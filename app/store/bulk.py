@@ -1,4 +1,4 @@
-"""Read and write millions of ratings, as a frame with the columns of their table."""
+"""Read and write millions of ratings or events, as a frame with the columns of their table."""
 
 from functools import cache
 from itertools import chain
@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Select, case
+from sqlalchemy import Connection, Select, Table, case, func, literal_column
 
 from app.store import histories
 from app.store.ratings import gives_way_to
 from app.store.statements import conflict_insert, for_driver
-from app.store.tables import ratings
+from app.store.tables import events
 from ml.progress import Progress
 
 _ROWS_PER_INSERT = 250
@@ -24,32 +24,38 @@ def read(connection: Connection, query: Select[*tuple[Any, ...]]) -> pd.DataFram
     return pd.DataFrame(rows)
 
 
-def insert(connection: Connection, rows: pd.DataFrame, progress: Progress) -> None:
+def insert(connection: Connection, table: Table, rows: pd.DataFrame, progress: Progress) -> None:
     """Insert many rows with each statement, which is several times faster than one with each.
 
     It is fastest when the rows are in order of user and movie.
     """
     columns, dialect = tuple(rows.columns), connection.dialect.name
     for start in range(0, len(rows), _ROWS_PER_STEP):
-        progress("Storing ratings", start / len(rows))
+        progress(f"Storing {table.name}", start / len(rows))
         step = rows.iloc[start : start + _ROWS_PER_STEP]
         cells = step.astype(object).to_numpy(copy=True)
         cells[step.isna().to_numpy()] = None
         whole = len(cells) - len(cells) % _ROWS_PER_INSERT
         for part, size in ((cells[:whole], _ROWS_PER_INSERT), (cells[whole:], 1)):
             if len(part):
-                sql = for_driver(_insert(dialect, columns, size), dialect)
+                sql = for_driver(_insert(dialect, table, columns, size), dialect)
                 values = list(map(tuple, part.reshape(-1, len(columns) * size).tolist()))
                 connection.exec_driver_sql(sql, values)
 
 
 @cache
-def _insert(dialect: str, columns: tuple[str, ...], size: int) -> Any:
-    statement = conflict_insert(dialect, ratings).values([dict.fromkeys(columns, 0)] * size)
-    old, new = ratings.c, statement.excluded
+def _insert(dialect: str, table: Table, columns: tuple[str, ...], size: int) -> Any:
+    statement = conflict_insert(dialect, table).values([dict.fromkeys(columns, 0)] * size)
+    old, new = table.c, statement.excluded
+    if table is events:
+        return statement.on_conflict_do_update(
+            index_elements=table.primary_key,
+            set_={"at": new.at, "stored_at": new.stored_at},
+            where=new.at > func.coalesce(old.at, literal_column("-1")),
+        )
     stored_at = case((old.rating == new.rating, old.stored_at), else_=new.stored_at)
     return statement.on_conflict_do_update(
-        index_elements=ratings.primary_key,
+        index_elements=table.primary_key,
         set_={"rating": new.rating, "rated_at": new.rated_at, "stored_at": stored_at},
         where=gives_way_to(new.rated_at),
     )

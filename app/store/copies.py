@@ -70,8 +70,8 @@ def copy_to_postgresql(settings: Settings, progress: Progress) -> tuple[str, str
             raise ConflictError(f"{target.name} already holds data. Name an empty database.")
         writing.execute(delete(tables.home))
         for table in tables.metadata.sorted_tables:
-            if table is tables.ratings:
-                bulk.insert(writing, bulk.read(reading, select(table)), progress)
+            if table in (tables.ratings, tables.events):
+                bulk.insert(writing, table, bulk.read(reading, select(table)), progress)
             elif rows := [row._asdict() for row in reading.execute(select(table))]:
                 writing.execute(insert(table), rows)
         keys = func.pg_get_serial_sequence("users", "user_key")

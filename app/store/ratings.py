@@ -11,8 +11,8 @@ from sqlalchemy import ColumnElement, Connection, bindparam, func, select
 
 from app.store import deletions, histories, movies, tables, users
 from app.store.statements import conflict_insert
-from app.store.tables import Record, ratings
-from ml.data.records import Rating, User
+from app.store.tables import Record, events, ratings
+from ml.data.records import Kind, MovieId, Rating, User
 
 _TITLED = (
     select(tables.users.c.user_id, tables.movies.c.movie_id, tables.movies.c.title)
@@ -23,7 +23,13 @@ _TITLED = (
 _ONE = (ratings.c.user_key == bindparam("user"), ratings.c.movie_key == bindparam("movie"))
 _TIME, _NOW = (sa.cast(bindparam(name), sa.Double) for name in ("time", "now"))
 _IS_SAME = ratings.c.rating == bindparam("stars")
-_IS_RETRY = _IS_SAME & _TIME.is_(None)
+_IS_OVERRULED = sa.exists().where(
+    events.c.user_key == ratings.c.user_key,
+    events.c.movie_key == ratings.c.movie_key,
+    events.c.kind <= int(Kind.DISLIKE),
+    events.c.at > func.coalesce(ratings.c.rated_at, -1),
+)
+_IS_RETRY = _IS_SAME & _TIME.is_(None) & ~_IS_OVERRULED
 _CHANGE = sa.update(ratings).values(
     rating=bindparam("stars"),
     rated_at=sa.case((_IS_RETRY, ratings.c.rated_at), else_=func.coalesce(_TIME, _NOW)),
@@ -38,7 +44,7 @@ def gives_way_to(rated_at: ColumnElement[float]) -> ColumnElement[bool]:
 
 def page(connection: Connection, user_id: str, limit: int, offset: int) -> Sequence[Record]:
     """Newest first."""
-    order = ratings.c.rated_at.desc().nulls_last(), sa.cast(tables.movies.c.movie_id, sa.BigInteger)
+    order = ratings.c.rated_at.desc().nulls_last(), *movies.BY_ID
     query = _TITLED.order_by(*order).limit(limit).offset(offset)
     return connection.execute(query, {"user": user_id}).all()
 
@@ -48,7 +54,7 @@ def put(
 ) -> int:
     """Store (user_id, rating) pairs, creating users as needed. Return how many of them stand.
 
-    A rating with no time gets the present one, unless it repeats what is stored: a retried
+    A rating with no time gets the present one, unless it repeats what stands: a retried
     request then changes nothing. Of two given for one movie and user, the later stands. It
     replaces whatever is stored, unless it is `imported`.
     """
@@ -93,11 +99,11 @@ def put_one(connection: Connection, user_id: str, rating: Rating) -> Record:
     return connection.execute(query, {"user": user_id}).one()
 
 
-def remove(connection: Connection, user_id: str, movie_id: int) -> None:
+def remove(connection: Connection, user_id: str, movie_id: MovieId) -> None:
     user_key = users.touch_existing(connection, user_id)
     movie_key = movies.keys(connection, [movie_id])[movie_id]
     removing = sa.delete(ratings).where(*_ONE).returning(ratings.c.rated_at)
     if removed := connection.execute(removing, {"user": user_key, "movie": movie_key}).first():
-        deletions.record_rating(connection, user_key, movie_key, removed.rated_at)
+        deletions.record_entry(connection, user_key, movie_key, Kind.RATING, removed.rated_at)
         movies.add_to_rating_counts(connection, {movie_key: -1})
         histories.repack(connection, [user_key])

@@ -26,6 +26,12 @@ def published(connection: Connection) -> tuple[str | None, int]:
     return name, connection.execute(select(func.count()).where(users.c.reference)).scalar_one()
 
 
+def start_empty(connection: Connection) -> None:
+    """Unless the home has been started, start it with no data."""
+    if not every(connection):
+        add(connection, Dataset(NONE, None, [], [], fingerprint=NONE, events=None), NONE)
+
+
 def add(connection: Connection, dataset: Dataset, location: str) -> None:
     """Record an import. The first one names the home's data and decides whether it is public."""
     copied = ("fingerprint", "name", "reference", "synthetic")

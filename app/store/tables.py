@@ -6,21 +6,47 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Boolean, Column, Double, ForeignKey, Integer, Table, Text
 
+from ml.data.records import MovieId, canonical_id, imdb_id_of
+
 Record = sa.Row[*tuple[Any, ...]]
 
 metadata = sa.MetaData()
 
 
-class MovieId(sa.TypeDecorator[int]):
+class MovieIdText(sa.TypeDecorator[MovieId]):
     """A movie's outside id, stored as text. An integer is written in plain decimal."""
 
     impl, cache_ok = Text, True
 
-    def process_bind_param(self, value: int | None, dialect: sa.Dialect) -> str:
+    def process_bind_param(self, value: MovieId | None, dialect: sa.Dialect) -> str:
         return str(value)
 
-    def process_result_value(self, value: Any, dialect: sa.Dialect) -> int:
-        return int(value)
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> MovieId:
+        return canonical_id(value)
+
+
+class ImdbNumber(sa.TypeDecorator[str]):
+    """An id such as "tt0133093", stored as its number."""
+
+    impl, cache_ok = BigInteger, True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> int | None:
+        return None if value is None else int(value.removeprefix("tt"))
+
+    def process_result_value(self, value: Any, dialect: sa.Dialect) -> str | None:
+        return None if value is None else imdb_id_of(value)
+
+
+def _arrivals(table: str) -> sa.Index:
+    """It leaves out a home's first import, which so costs no more to store."""
+    dated = sa.text("stored_at IS NOT NULL")
+    return sa.Index(
+        f"ix_{table}_stored_at", "stored_at", sqlite_where=dated, postgresql_where=dated
+    )
+
+
+def _movie_key() -> Column[int]:
+    return Column("movie_key", Integer, ForeignKey("movies.movie_key"), primary_key=True)
 
 
 def _user_key() -> Column[int]:
@@ -39,6 +65,7 @@ home = Table(
     Column("catalogue_revision", Text, nullable=False),
     # Random. It keys the hashes of deleted ids.
     Column("salt", Text, nullable=False, server_default=""),
+    Column("users_revision", Text, nullable=False, server_default=""),  # Of all users together.
 )
 
 sources = Table(
@@ -57,15 +84,31 @@ movies = Table(
     metadata,
     # Counts up with no gaps, so that a key can index an array. No other table holds the id.
     Column("movie_key", Integer, primary_key=True, autoincrement=False),
-    Column("movie_id", MovieId, nullable=False, unique=True),
+    Column("movie_id", MovieIdText, nullable=False, unique=True),
     Column("title", Text, nullable=False),
     Column("year", Integer),
     Column("genres", sa.JSON, nullable=False),
-    Column("imdb_id", BigInteger),
+    Column("imdb_id", ImdbNumber),
     Column("available", Boolean, nullable=False),
     # Kept in step by every write, which is cheaper than an index on ratings.movie_key.
     Column("rating_count", Integer, nullable=False, server_default="0"),
     Column("reference", Boolean, nullable=False, server_default=sa.false()),  # A published movie.
+    Column("tmdb_id", Integer),
+    *(
+        Column(name, sa.JSON, nullable=False, server_default="[]")
+        for name in ("directors", "cast", "keywords")
+    ),
+    Column("overview", Text),
+    Column("runtime", Integer),
+    Column("change_number", BigInteger, nullable=False, server_default="0", index=True),
+)
+
+# The latest changes to `movies`. They lead from a worker's revision to the rows that it lacks.
+catalogue_changes = Table(
+    "catalogue_changes",
+    metadata,
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("replaced_revision", Text, nullable=False),
 )
 
 users = Table(
@@ -85,14 +128,28 @@ ratings = Table(
     "ratings",
     metadata,
     _user_key(),
-    Column("movie_key", ForeignKey(movies.c.movie_key), primary_key=True),
+    _movie_key(),
     Column("rating", Double, nullable=False),
     Column("rated_at", Double),  # Seconds since 1970.
     # When it arrived. Null if no model can be older: it came with the home's first import.
     Column("stored_at", Double),
+    _arrivals("ratings"),
     sqlite_with_rowid=False,  # Stores each user's history in one run.
 )
 RATING_COLUMNS = ratings.c["user_key", "movie_key", "rating", "rated_at"]
+
+events = Table(
+    "events",
+    metadata,
+    _user_key(),
+    _movie_key(),
+    Column("kind", sa.SmallInteger, primary_key=True),  # A Kind.
+    Column("at", Double),
+    Column("stored_at", Double),
+    _arrivals("events"),
+    sqlite_with_rowid=False,
+)
+EVENT_COLUMNS = events.c["user_key", "movie_key", "kind", "at"]
 
 # See app/store/deletions.py.
 deleted_users = Table(
@@ -105,12 +162,21 @@ deleted_ratings = Table(
     "deleted_ratings",
     metadata,
     _user_key(),
-    Column("movie_key", ForeignKey(movies.c.movie_key), primary_key=True),
+    _movie_key(),
+    Column("until", Double, nullable=False),
+    sqlite_with_rowid=False,
+)
+deleted_events = Table(
+    "deleted_events",
+    metadata,
+    _user_key(),
+    _movie_key(),
+    Column("kind", sa.SmallInteger, primary_key=True),
     Column("until", Double, nullable=False),
     sqlite_with_rowid=False,
 )
 
-# Derived from `ratings`: see app/store/histories.py. A user with no ratings may have no row.
+# Derived from `ratings` and `events`: see app/store/histories.py. An empty one may have no row.
 histories = Table(
     "histories", metadata, _user_key(), Column("packed", sa.LargeBinary, nullable=False)
 )

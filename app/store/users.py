@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, true
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
 
 from app.errors import ConflictError, unknown_user
 from app.store import deletions, movies
 from app.store.statements import VALUES, conflict_insert, for_all
-from app.store.tables import Record, home, new_revision, ratings, users
+from app.store.tables import Record, events, home, new_revision, ratings, users
 from ml.data.records import User
 
 PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
@@ -23,11 +23,15 @@ _KEYS = select(users.c.user_id, users.c.user_key, users.c.reference).where(
 )
 _LISTED = select(
     *(users.c[name] for name in (*PROFILE, "reference")),
-    select(func.count())
-    .where(ratings.c.user_key == users.c.user_key)
-    .scalar_subquery()
-    .label("rating_count"),
+    *(
+        select(func.count())
+        .where(table.c.user_key == users.c.user_key)
+        .scalar_subquery()
+        .label(name)
+        for name, table in (("rating_count", ratings), ("event_count", events))
+    ),
 )
+_RENEW_ALL = update(home).values(users_revision=bindparam("revision"))
 
 
 def find(connection: Connection, user_ids: Sequence[str]) -> dict[str, Record]:
@@ -70,6 +74,7 @@ def touch(
     if not changed:
         return {}
     rows = [_row(user, reference) for user in changed]
+    connection.execute(_RENEW_ALL, {"revision": new_revision()})
     stored = connection.execute(_add_or_renew(connection.dialect.name), rows).all()
     for user_id, _, is_reference in stored:
         if is_reference and not reference:
@@ -101,7 +106,11 @@ def remove(connection: Connection, user_id: str) -> None:
     rated = select(ratings.c.movie_key, ratings.c.rated_at).where(ratings.c.user_key == user_key)
     times = dict(connection.execute(rated).all())
     movies.add_to_rating_counts(connection, dict.fromkeys(times, -1))
-    deletions.record_user(connection, user_id, max(filter(None, times.values()), default=None))
+    last_event = connection.scalar(
+        select(func.max(events.c.at)).where(events.c.user_key == user_key)
+    )
+    last = max(filter(None, [last_event, *times.values()]), default=None)
+    deletions.record_user(connection, user_id, last)
     connection.execute(delete(users).where(users.c.user_key == user_key))
 
 

@@ -27,7 +27,9 @@ def routes(client):
 def call(client, route, user, **options):
     method, path = route.split()
     body = QUESTIONS[route](user) if route in QUESTIONS else None
-    return client.request(method, path.format(user_id=user, movie_id=1), json=body, **options)
+    return client.request(
+        method, path.format(user_id=user, movie_id=1, kind="watch"), json=body, **options
+    )
 
 
 def is_read(route):

@@ -111,7 +111,7 @@ def test_a_stored_rating_of_a_movie_that_is_not_yet_known_is_skipped(runtime, ow
     ]
     owner.post("/ratings", json={"ratings": rows}).raise_for_status()
     ((_, packed),) = runtime.service.database.fetch(histories.PACKED, ["ada"])
-    model, viewer = state.model, state.model.viewer_of(state.history(packed))
+    model, viewer = state.model, state.viewer(packed)
     assert model.predict(viewer, MATRIX) == model.predict([(ALIEN, 5, 0)], MATRIX)
 
 

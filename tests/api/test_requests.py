@@ -16,9 +16,9 @@ PADDING = " " * 300_000
 def test_every_route_refuses_an_unknown_query_parameter(owner):
     for path, methods in owner.get("/openapi.json").json()["paths"].items():
         for method in () if path in ("/health", "/ready") else methods:
-            response = owner.request(method, re.sub(r"{\w+}", "1", path), params={"imdb_id": 1})
+            response = owner.request(method, re.sub(r"{\w+}", "1", path), params={"imdb": 1})
             assert response.status_code == 422, (method, path)
-            assert [p["loc"] for p in response.json()["detail"]] == [["query", "imdb_id"]]
+            assert [p["loc"] for p in response.json()["detail"]] == [["query", "imdb"]]
     assert owner.get("/movies/1/similar?movie_id=2").status_code == 422
     assert owner.get("/health?_=1").is_success
     assert owner.get("/?utm_source=mail").is_success
@@ -26,7 +26,7 @@ def test_every_route_refuses_an_unknown_query_parameter(owner):
 
 @pytest.mark.parametrize(
     "values",
-    ["[[]]," * 100_000, "{}," * 600_000, "0," * 200_000, ("0," * 999 + "{},") * 1001],
+    ["[[]]," * 100_000, "{}," * 600_000, "0," * 200_000, ("0," * 999 + "{},") * 1501],
     ids=["lists", "objects", "in a row", "in all"],
 )
 def test_a_body_of_countless_values_is_refused(client, values):

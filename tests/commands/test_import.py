@@ -12,6 +12,7 @@ from app.settings import Settings
 from app.store import histories, ratings, schema, users
 from app.store.database import Database
 from app.store.tables import metadata
+from ml.data.records import Kind
 from tests.helpers import IMDB, LETTERBOXD, succeed
 
 
@@ -34,7 +35,7 @@ def packed(home):
         user_id: [
             [int(id_of[key]), stars, at]
             for key, kind, stars, at in histories.unpack(value).tolist()
-            if kind == histories.RATING
+            if kind == Kind.RATING
         ]
         for user_id, value in query(home, sql)
     }

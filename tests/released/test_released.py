@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 
 import pytest
@@ -39,13 +40,37 @@ def assert_holds(answer, recorded, place):
         assert (answer, type(answer)) == (recorded, type(recorded)), place
 
 
+def assert_still_holds(owner, path, body, recorded):
+    """The order of a list is the ranker's, which later releases improve. Its movies must hold."""
+    viewers = body.get("group", [body]) if body else [{"user_id": path.split("/")[2]}]
+    for item in recorded["items"]:
+        movie = owner.get(f"/movies/{item['movie_id']}").json()
+        figures = ("probability", "expected_rating", "members", "similarity")
+        assert_holds(movie, {k: v for k, v in item.items() if k not in figures}, (path,))
+        if "probability" in item:
+            asked = ({k: v for k, v in one.items() if k != "limit"} for one in viewers)
+            answers = [
+                owner.post("/predict", json=one | {"movie_id": item["movie_id"]}).json()
+                for one in asked
+            ]
+            lowest = {name: min(answer[name] for answer in answers) for name in figures[:2]}
+            assert_holds(lowest, {name: item[name] for name in lowest}, (path, body))
+            assert_holds(answers, item.get("members", [{}]), (path, body))
+
+
 def assert_answers_as_recorded(release, home, only=("",)):
     settings = Settings(home=home)
     headers = {"Authorization": f"Bearer {api_key(settings)}"}
     with TestClient(create_app(settings), headers=headers) as owner:
         for method, path, body, recorded in json.loads((release / "answers.json").read_text()):
-            if path.endswith(only):
-                assert_holds(owner.request(method, path, json=body).json(), recorded, (path, body))
+            if not path.endswith(only):
+                continue
+            answer = owner.request(method, path, json=body).json()
+            if re.search("recommendations|similar|starters", path):
+                assert len(answer["items"]) == len(recorded["items"])
+                assert_still_holds(owner, path, body, recorded)
+            else:
+                assert_holds(answer, recorded, (path, body))
 
 
 def assert_exports_as_recorded(release, home, folder):

@@ -1,0 +1,40 @@
+"""The ratings and events that were stored after some moment, such as a model's training."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import CompoundSelect, Connection, desc, select, union_all
+
+from app.store import histories
+from app.store.tables import movies, users
+
+MAX_LATEST = 50_000  # On a site that busy, what came before these is hardly part of a trend.
+
+
+def latest(connection: Connection, seconds: float) -> NDArray[np.void]:
+    """The last to arrive after this time, with the fields of `histories.ENTRIES`."""
+    query = _after(seconds).order_by(desc("stored_at")).limit(MAX_LATEST)
+    return histories.as_array(connection.execute(query).all(), query.selected_columns)
+
+
+def pairs(connection: Connection, seconds: float) -> list[Any]:
+    """Each `user_id` and `movie_id` with something that arrived after this time."""
+    arrived = _after(seconds).subquery()
+    query = (
+        select(users.c.user_id, movies.c.movie_id)
+        .join_from(arrived, users, users.c.user_key == arrived.c.user_key)
+        .join(movies, movies.c.movie_key == arrived.c.movie_key)
+    )
+    return list(connection.execute(query.distinct()))
+
+
+def _after(seconds: float) -> CompoundSelect[*tuple[Any, ...]]:
+    return union_all(
+        *(
+            query.add_columns(table.c.stored_at.label("stored_at")).where(
+                table.c.stored_at > seconds
+            )
+            for table, query in histories.ENTRIES.items()
+        )
+    )
