@@ -46,8 +46,7 @@ def start(
         raise _own_data(other)
     progress("Keeping the borrowed data", 0.8)
     borrowed.write(service.registry.borrowed_file, other, importing.location(source))
-    if service.is_empty():  # Or the next `serve` would fill it with the default source.
-        importing.import_source(service.settings, service.database, sources.NONE, progress)
+    service.database.write(sources.start_empty)  # Or `serve` would import the default source.
     terms = LICENCE if other.name in EDITIONS else f"The terms of {other.name} apply to this use."
     lines = [f"Borrowing {other.name}: {other.sizes}.", terms, *_linked(own, links, list_all)]
     return "\n  ".join(lines)
