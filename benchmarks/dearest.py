@@ -81,6 +81,19 @@ def bodies(dataset: ml.Dataset) -> Iterator[Case]:
     yield Case("POST /predict/batch", "rated pairs of the longest histories", {"pairs": pairs})
     rows = [{"user_id": f"new-{n}", "movie_id": 1, "rating": 4} for n in range(10_000)]
     yield Case("POST /ratings", "10,000 new users", {"ratings": rows})
+    events = [{"user_id": f"new-{n}", "movie_id": 10**6 + n, "kind": "like"} for n in range(10_000)]
+    yield Case("POST /events", "10,000 users, each with a new movie", {"events": events})
+    synced = [
+        {"movie_id": 10**6 + n, "title": f"Film {n} (2020)", "genres": ["Drama"]}
+        | {name: [f"{n} {k}" for k in range(30)] for name in ("directors", "cast", "keywords")}
+        for n in range(10_000)
+    ]
+    yield Case("POST /movies", "10,000 with 90 names each", {"movies": synced})
+    yield Case("POST /movies", "1.4 million names", {"movies": [{"cast": ["ab"] * 140}] * 10_000})
+    clicks = [{"movie_id": movie_id, "kind": "click"} for movie_id in movie_ids] * 5
+    yield Case(
+        recommend, "every movie clicked five times, `explain`", {"events": clicks, "explain": True}
+    )
     padding = b" " * 10_000_000
     for route, body in {
         "POST /users": b"{}",
@@ -94,7 +107,9 @@ def queries(dataset: ml.Dataset) -> Iterator[Case]:
     busiest = f"/users/{dataset.ratings['user_id'].value_counts().index[0]}"
     yield Case(f"GET {busiest}/recommendations", "200, `explain`", query="limit=200&explain=true")
     typos = "+".join(f"misspelt{letter}" for letter in "abcdefghijkl")
-    yield Case("GET /movies", "12 typos, 6,000 genres", query=f"q={typos}" + "&genre=War" * 6000)
+    yield Case("GET /movies", "12 typos, 100 genres", query=f"q={typos}" + "&genre=War" * 100)
+    names = "&".join(f"{kind}={n}+1" for kind in ("person", "keyword") for n in range(100))
+    yield Case("GET /trending", "100 people, 100 keywords", query=f"{names}&limit=1000")
     for path in (
         "/movies",
         "/movies/starters",
@@ -102,6 +117,7 @@ def queries(dataset: ml.Dataset) -> Iterator[Case]:
         "/genres",
         "/users",
         f"{busiest}/ratings",
+        "/users/new-1/events",
     ):
         yield Case(f"GET {path}", "1,000", query="limit=1000")
     yield Case("GET /metrics", "with curves", query="curves=true")
@@ -109,6 +125,7 @@ def queries(dataset: ml.Dataset) -> Iterator[Case]:
     for path in ("/movies/1", busiest, "/metrics/prometheus", "/ready", "/openapi.json"):
         yield Case(f"GET {path}")
     yield Case("DELETE /users/ada/ratings/1")
+    yield Case("DELETE /users/new-0/events/1000000/like")
     yield Case("DELETE /users/ada", "who rated every movie")
 
 

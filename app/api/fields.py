@@ -96,7 +96,9 @@ UserIdInPath = Annotated[str, AfterValidator(_user_id), Path(examples=["1"])]
 MovieId = Annotated[
     int | str, PlainValidator(_movie_id), WithJsonSchema({"anyOf": [_MOVIE_NUMBER, _ID_TEXT]})
 ]
-MovieIdInPath = Annotated[MovieId, Path(examples=[2858])]
+# A URL holds only text, and generated clients are simpler for knowing it.
+MovieIdInUrl = Annotated[int | str, PlainValidator(_movie_id), WithJsonSchema(_ID_TEXT)]
+MovieIdInPath = Annotated[MovieIdInUrl, Path(examples=["2858"])]
 ImdbId = Annotated[
     str,
     StringConstraints(pattern=r"^tt0{0,7}[1-9][0-9]{0,14}$"),

@@ -4,14 +4,14 @@ from typing import Annotated
 
 from pydantic import Field
 
-from app.api.fields import MAX_PAGE, Body, MovieId, Name, Year
+from app.api.fields import MAX_PAGE, Body, MovieIdInUrl, Name, Year
 from app.api.runtime import Cost
 from ml.data.filters import Filters
 from ml.data.records import MAX_RUNTIME
 
 MAX_ALTERNATIVES = 100
 
-IdsInQuery = Annotated[list[MovieId], Field(max_length=1000)]  # A URL has little room.
+IdsInQuery = Annotated[list[MovieIdInUrl], Field(max_length=1000)]  # A URL has little room.
 _ANY_OF = Field(
     max_length=MAX_ALTERNATIVES, fail_fast=True, description="A movie needs any one of them."
 )

@@ -30,7 +30,7 @@ IdsInBody = Annotated[list[MovieId], Field(max_length=MAX_HISTORY, fail_fast=Tru
 
 
 class Choices(Narrowing):
-    because_of: MovieId | None = Field(None, description="Only movies like this one.")
+    because_of: fields.MovieIdInUrl | None = Field(None, description="Only movies like this one.")
     watchlist: bool = Field(False, description="Only movies on the viewer's watchlist.")
     min_probability: float = Field(0, ge=0, le=1)
     explain: bool = False
@@ -43,6 +43,7 @@ class RecommendIn(Choices, ViewerIn):
         {"group": [{"user_id": 1}, {"ratings": [{"movie_id": 1, "rating": 5}]}]},
     )
 
+    because_of: MovieId | None = None
     among: IdsInBody | None = None
     exclude: IdsInBody = []
     group: (

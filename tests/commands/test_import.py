@@ -9,7 +9,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import make_url
 
 from app.settings import Settings
-from app.store import histories, ratings, schema, users
+from app.store import events, histories, ratings, schema, users
 from app.store.database import Database
 from app.store.tables import metadata
 from ml.data.records import Kind
@@ -256,3 +256,76 @@ def test_ids_that_a_homes_own_catalogue_mostly_lacks_are_another_numbering(load,
     scattered = "".join(f"b,{7 * n},5,100\n" for n in range(1, 40))
     assert "not in this home's catalogue" in load(scattered, status=1).err
     load("".join(f"b,{n},5,100\n" for n in range(30, 55)))
+
+
+@pytest.fixture
+def run(matinee, tmp_path, use_database):
+    """Import with these arguments, where each of more than one line is a file's text."""
+    use_database()
+
+    def run(*arguments, status=0):
+        words = list(arguments)
+        for at, text in enumerate(arguments):
+            if "\n" in text:
+                words[at] = tmp_path / f"table-{at}.csv"
+                words[at].write_text(text)
+        return matinee("import", *words, home=tmp_path, status=status)
+
+    return run
+
+
+@pytest.mark.parametrize("ratings", [(), ("user,movie,rating\na,1,5\n", "--merge")])
+def test_each_import_of_a_movies_file_sets_the_columns_that_it_has(run, tmp_path, ratings):
+    def after(catalogue):
+        run(*ratings, "--movies", catalogue)
+        return query(tmp_path, "SELECT year, available, runtime FROM movies WHERE movie_id = '1'")
+
+    first = "id,title,available\n1,Heat (1995),true\n"
+    assert after(first) == [(1995, True, None)]
+    second = "id,title,available,runtime\n1,Heat,false,170\n2,Alien (1979),true,\n"
+    assert after(second) == [(1995, False, 170)]
+    assert after(first) == [(1995, True, 170)]
+
+
+def test_no_file_turns_a_published_movie_into_another(matinee, home, tmp_path):
+    (tmp_path / "films.csv").write_text("id,title\n77,New (2030)\n1,Heat (1995)\n")
+    error = matinee("import", "--movies", tmp_path / "films.csv", home=home, status=1).err
+    assert "cannot become another film" in error
+    assert query(home, "SELECT title FROM movies WHERE movie_id IN ('1', '77')") == [
+        ("Toy Story (1995)",)
+    ]
+
+
+def test_imported_events_replace_no_newer_one_and_revive_no_deleted_one(run, tmp_path):
+    def kept():
+        return query(tmp_path, "SELECT at FROM events ORDER BY movie_key")
+
+    run("user,movie,date\na,w,200\na,x,200\na,y,200\na,z,\n", "--kind", "watch")
+    with closing(Database.open(Settings(home=tmp_path))) as database:
+        database.write(events.remove, "a", "y", Kind.WATCH)
+    again = "user,movie,date\na,w,100\na,x,300\na,y,300\na,z,300\n", "--kind", "watch", "--merge"
+    assert "Events left out because they were deleted" in run(*again).out
+    assert kept() == [(200,), (300,), (300,)]
+    run(*again, "--restore-deleted")
+    ((history,),) = query(tmp_path, "SELECT packed FROM histories")
+    assert histories.unpack(history)["at"].tolist() == [200, 300, 300, 300]
+
+
+def test_among_text_ids_digits_never_lose_their_zeros(run, tmp_path):
+    run("--movies", "id,title\n007,Dr. No\n7,Seven\nheat,Heat\n")
+    assert "007 would become 7" in run("user,movie,rating\na,007,5\n", status=1).err
+    assert "007 would become 7" in run("--movies", "id,title\n007,Dr. No\n", status=1).err
+    run("user,movie,rating\na,7,5\n")
+    assert stored(tmp_path) == [("a", 7, 5)]
+
+
+def test_a_home_of_plays_and_text_ids_recommends_with_no_probabilities(run, matinee, tmp_path):
+    films = "".join(f"f{n},Film {n},Actor {n % 2}\n" for n in range(30))
+    run("--movies", f"id,title,cast\n{films}other,f1,\n")
+    plays = "".join(f"u{u},f{(u + n) % 30},{1000 + n}\n" for u in range(30) for n in range(8))
+    run(f"user,movie,date\n{plays}", "--kind", "watch")
+    matinee("train", home=tmp_path)
+    options = "--person", "Actor 1", "--because-of", "f1", "--limit", 1, "--explain"
+    title, reason = matinee("recommend", "u0", *options, home=tmp_path).out.splitlines()
+    assert (int(title.removeprefix("Film ")) % 2, reason.strip()) == (1, "picked because of Film 1")
+    assert "cannot predict likes" in matinee("predict", "u0", "f9", home=tmp_path, status=1).err

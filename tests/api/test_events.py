@@ -1,0 +1,133 @@
+"""Events: what is kept, what counts, and who may know."""
+
+import pytest
+from fastapi.testclient import TestClient
+
+from app.main import create_app
+from app.service.service import Service
+from app.store import datasets
+from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
+
+
+def send(owner, *events, user_id="ada"):
+    rows = [dict(zip(("movie_id", "kind", "at"), row, strict=False)) for row in events]
+    return owner.post("/events", json={"events": [row | {"user_id": user_id} for row in rows]})
+
+
+def listed(owner):
+    return owner.get("/users/ada/events").json()["items"]
+
+
+def picks(client, user_id="ada", **options):
+    answer = client.get(f"/users/{user_id}/recommendations", params=options).raise_for_status()
+    return [item["movie_id"] for item in answer.json()["items"]]
+
+
+def verdict(owner):
+    """The kind of entry that stands for Alien."""
+    asked = {"user_id": "ada", "movie_id": MATRIX, "explain": True}
+    return [reason["kind"] for reason in owner.post("/predict", json=asked).json()["because"]]
+
+
+def test_events_count_at_once_on_another_worker_as_inline_ones_do(client, owner):
+    client.headers.update(owner.headers)
+    first, second = picks(client, limit=2)
+    assert client.get("/users/ada/recommendations").json()["basis"] == "population"
+    send(owner, (first, "watch", 100), (second, "watchlist", 200), (ALIEN, "like", 300))
+    stored = client.get("/users/ada/recommendations?explain=true").json()
+    events = [{key: row[key] for key in ("movie_id", "kind", "at")} for row in listed(owner)]
+    assert (
+        stored == client.post("/recommendations", json={"events": events, "explain": True}).json()
+    )
+    assert stored["basis"] == "history"
+    assert all("kind" in item["picked_because"] for item in stored["items"])
+    assert not {first, ALIEN} & set(picks(client, limit=1000))
+    assert picks(client, watchlist=True) == [second]
+    because = client.get(f"/users/ada/recommendations?because_of={ALIEN}&explain=true").json()
+    assert {item["picked_because"]["movie_id"] for item in because["items"]} == {ALIEN}
+
+
+def test_a_repeated_or_older_event_changes_nothing_and_is_no_arrival(owner, settings):
+    batch = (ALIEN, "like"), (ALIEN, "dislike"), (MATRIX, "watch", 500), (str(MATRIX), "watch", 400)
+    counted = owner.get(f"/movies/{ALIEN}").json()["rating_count"]
+    assert send(owner, *batch).json() == {"stored": 3}
+    before, service = listed(owner), Service(settings)
+    read_at = service.dataset().read_at
+    send(owner, *batch, (MATRIX, "watch"))
+    assert listed(owner) == before
+    assert [row["kind"] for row in before] == ["dislike", "like", "watch"]
+    assert [len(service.database.read(datasets.stored_since, t)) for t in (0, read_at)] == [2, 0]
+    assert owner.get(f"/movies/{ALIEN}").json()["rating_count"] == counted
+
+
+def test_the_last_verdict_stands_and_no_watch_erases_it(owner):
+    for kind in ("like", "dislike", "like", "rating", "dislike", "rating", "dislike"):
+        if kind == "rating":
+            owner.put(f"/users/ada/ratings/{ALIEN}", json={"rating": 5})
+        else:
+            send(owner, (ALIEN, kind))
+        assert verdict(owner) == [kind]
+    send(owner, (ALIEN, "watch"))
+    assert verdict(owner) == ["dislike"]
+    assert owner.delete(f"/users/ada/events/{ALIEN}/dislike").status_code == 204
+    assert verdict(owner) == ["rating"]
+    owner.delete("/users/ada")
+    owner.post("/users", json={"user_id": "ada"})
+    assert (listed(owner), verdict(owner)) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("user_id", "bad", "status"),
+    [("ada", (1, "seen"), 422), ("ada", ("starters", "watch"), 422), ("1", (1, "watch"), 409)],
+)
+def test_a_bad_event_stores_nothing(owner, user_id, bad, status):
+    assert send(owner, ("new", "watch"), bad, user_id=user_id).status_code == status
+    assert [owner.get(path).status_code for path in ("/users/ada", "/movies/new")] == [404, 404]
+
+
+def test_a_private_placeholder_turns_ids_to_text_for_the_keys_holder_alone(client, owner):
+    def ids(caller):
+        pairs = [{"user_id": 1, "movie_id": movie_id} for movie_id in (str(ALIEN), 77)]
+        rows = caller.post("/predict/batch", json={"pairs": pairs}).json()["predictions"]
+        for path in ("/movies", "/trending", "/users/1/ratings", "/users/1/recommendations"):
+            rows += caller.get(path).json()["items"]
+        return [row["movie_id"] for row in rows]
+
+    before = ids(client)
+    send(owner, ("secret-film", "click"), (GODFATHER, "click"))
+    assert ids(client) == before
+    assert client.get("/movies/secret-film").status_code == 404
+    assert {type(one) for one in before} == {int}
+    assert {type(one) for one in ids(owner) + [row["movie_id"] for row in listed(owner)]} == {str}
+    owner.put("/movies/secret-film", json={"title": "Open (2030)"})
+    assert ids(client)[:2] == [str(ALIEN), "77"]
+    owner.put("/movies/secret-film", json={"title": "Movie secret-film"})
+    assert client.get("/movies/secret-film").status_code == 404
+
+
+def test_a_film_that_catches_on_reaches_others_with_no_training(owner, settings):
+    public = settings.model_copy(update={"public": True})
+    service = Service(public)
+    with TestClient(create_app(public, service)) as worker:
+
+        def places(headers):
+            service.follow_trend()
+            asked = ("/trending", "/users/ada/recommendations" if headers else "/trending")
+            lists = (worker.get(f"{path}?limit=1000", headers=headers).json() for path in asked)
+            return [[item["movie_id"] for item in one["items"]].index(77) for one in lists]
+
+        owner.put("/movies/77", json={"title": "Sleeper (1990)", "genres": ["Sci-Fi"]})
+        send(owner, (STAR_WARS, "like"))
+        before, keyless = places(owner.headers), places(None)
+        send(owner, (77, "click"), (77, "watchlist"), (77, "watch"), (77, "like"), user_id="fan")
+        alone = places(owner.headers)
+        assert (alone[0], min(alone) >= 10) == (before[0], True)
+        for fan in range(60):
+            send(owner, (77, "watch"), user_id=f"fan-{fan}")
+        assert max(places(owner.headers)) < 10
+        assert places(None) == keyless
+        owner.put("/movies/78", json={"title": "Another (2030)"})
+        assert max(places(owner.headers)) < 10
+        for fan in range(60):
+            owner.delete(f"/users/fan-{fan}")
+        assert min(places(owner.headers)) >= 10
