@@ -44,7 +44,7 @@ def _end(home: Path | None) -> None:
     if not borrowing.end(service):
         print("This home borrows nothing.")
         return
-    print("The borrowed data is deleted. Saved models keep what they learned from it.")
+    print("The borrowed data is deleted. A model that learned from it answers until the next.")
     if service.settings.borrow:
         print("Unset MATINEE_BORROW too, or `serve` goes by that.")
     print(f"To train one without it:\n  {service.settings.command('train')}")
