@@ -76,7 +76,7 @@ def import_source(
         if not (restore_deleted or dataset.reference):
             dataset = datasets.without_deleted(connection, dataset)
         if (
-            clash := _other_titles(connection, dataset)
+            clash := _other_titles(connection, dataset, numbering.MAX_RETITLED_ALONE)
             if done
             else _clash(connection, dataset, merge)
         ):
@@ -187,10 +187,10 @@ def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
     )
 
 
-def _other_titles(connection: Connection, dataset: Dataset) -> str | None:
+def _other_titles(connection: Connection, dataset: Dataset, tolerated: int = 0) -> str | None:
     of_edition = bool(sources.published(connection)[0] or dataset.reference)
     return numbering.other_titles(
-        dataset.name, dataset.movies, movies.by_id(connection), of_edition
+        dataset.name, dataset.movies, movies.by_id(connection), of_edition, tolerated
     )
 
 

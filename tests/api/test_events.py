@@ -105,29 +105,47 @@ def test_a_private_placeholder_turns_ids_to_text_for_the_keys_holder_alone(clien
     assert client.get("/movies/secret-film").status_code == 404
 
 
-def test_a_film_that_catches_on_reaches_others_with_no_training(owner, settings):
+@pytest.fixture
+def places(owner, settings):
+    """Where a new film, 77, stands in /trending and in Ada's picks, on a second worker."""
     public = settings.model_copy(update={"public": True})
     service = Service(public)
+    owner.put("/movies/77", json={"title": "Sleeper (1990)", "genres": ["Sci-Fi"]})
+    send(owner, (STAR_WARS, "like"))
     with TestClient(create_app(public, service)) as worker:
 
-        def places(headers):
+        def places(headers=owner.headers, user_id="ada"):
             service.follow_trend()
-            asked = ("/trending", "/users/ada/recommendations" if headers else "/trending")
-            lists = (worker.get(f"{path}?limit=1000", headers=headers).json() for path in asked)
+            paths = ("/trending", f"/users/{user_id}/recommendations")
+            lists = (worker.get(f"{path}?limit=1000", headers=headers).json() for path in paths)
             return [[item["movie_id"] for item in one["items"]].index(77) for one in lists]
 
-        owner.put("/movies/77", json={"title": "Sleeper (1990)", "genres": ["Sci-Fi"]})
-        send(owner, (STAR_WARS, "like"))
-        before, keyless = places(owner.headers), places(None)
-        send(owner, (77, "click"), (77, "watchlist"), (77, "watch"), (77, "like"), user_id="fan")
-        alone = places(owner.headers)
-        assert (alone[0], min(alone) >= 10) == (before[0], True)
-        for fan in range(60):
-            send(owner, (77, "watch"), user_id=f"fan-{fan}")
-        assert max(places(owner.headers)) < 10
-        assert places(None) == keyless
-        owner.put("/movies/78", json={"title": "Another (2030)"})
-        assert max(places(owner.headers)) < 10
-        for fan in range(60):
-            owner.delete(f"/users/fan-{fan}")
-        assert min(places(owner.headers)) >= 10
+        yield places
+
+
+def catch_on(owner):
+    fans = [f"fan-{number}" for number in range(60)]
+    for fan in fans:
+        send(owner, (77, "watch"), user_id=fan)
+    return fans
+
+
+def test_the_trend_follows_many_users_but_not_one_and_only_with_the_key(owner, places):
+    before, keyless = places(), places(None, "1")
+    send(owner, (77, "click"), (77, "watchlist"), (77, "watch"), (77, "like"), user_id="fan")
+    alone = places()
+    assert (alone[0], min(alone) >= 10) == (before[0], True)
+    fans = catch_on(owner)
+    trending, picked = places()
+    assert (trending, picked < alone[1]) == (0, True)
+    assert places(None, "1") == keyless
+    owner.put("/movies/78", json={"title": "Another (2030)"})
+    assert places()[0] == 0
+    for fan in fans:
+        owner.delete(f"/users/{fan}")
+    assert places()[0] == before[0]
+
+
+def test_a_film_that_catches_on_reaches_other_users_top_ten(owner, places):
+    catch_on(owner)
+    assert max(places()) < 10
