@@ -75,11 +75,11 @@ def import_source(
         done, read = is_done(connection), (len(dataset.ratings), len(dataset.events))
         if not (restore_deleted or dataset.reference):
             dataset = datasets.without_deleted(connection, dataset)
-        if (
-            clash := _other_titles(connection, dataset, numbering.MAX_RETITLED_ALONE)
-            if done
-            else _clash(connection, dataset, merge)
-        ):
+        if done:
+            clash = _other_titles(connection, dataset, numbering.MAX_RETITLED_ALONE)
+        else:
+            clash = _clash(connection, dataset, merge)
+        if clash:
             flags = {
                 "--movies": catalogue and catalogue.resolve(),
                 "--scale": scale != 5 and scale,

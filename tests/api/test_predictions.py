@@ -20,7 +20,7 @@ def test_the_readmes_call(client, model):
 def test_options(client):
     answer = predict(client, user_id=1, model="naive_bayes", explain=True)
     assert 0 <= answer["raw_probability"] <= 1
-    assert set(answer["because"][0]) == {"movie_id", "title", "rating", "effect"}
+    assert set(answer["because"][0]) == {"movie_id", "title", "kind", "rating", "effect"}
     reached = predict(client, user_id=1)["probability"]
     assert predict(client, user_id=1, threshold=reached)["prediction"] == "like"
     assert predict(client, user_id=1, threshold=reached + 1e-9)["prediction"] == "dislike"

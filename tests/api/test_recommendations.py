@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from ml.data.history import History
 from ml.data.splits import Question
 from ml.evaluation.ranking import ranking_figures
 from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of, inline
@@ -154,7 +155,8 @@ def test_search_finds_nothing_for_nonsense(client):
 
 
 def test_ranking_figures_by_hand():
-    asked = Question(None, np.array([ALIEN, MATRIX, STAR_WARS]), np.array([5, 4, 1]))
+    movies, stars = np.array([ALIEN, MATRIX, STAR_WARS]), np.array([5, 4, 1])
+    asked = Question(0, None, History(movies, stars, np.zeros(3), np.zeros(3, dtype=int)))
     measured = ranking_figures([asked], [np.array([STAR_WARS, TOY_STORY, ALIEN])], 3, 30)
     assert measured == pytest.approx(
         {
