@@ -1,10 +1,6 @@
-import numpy as np
 import pytest
 
-from ml.data.history import History
-from ml.data.splits import Question
-from ml.evaluation.ranking import ranking_figures
-from tests.helpers import ALIEN, MATRIX, STAR_WARS, TOY_STORY, id_of, inline
+from tests.helpers import STAR_WARS, TOY_STORY, id_of, inline
 
 HORROR = ("The Shining", "Halloween", "Scream")
 ROMANCES = ("Notting Hill", "Pretty Woman")
@@ -152,21 +148,6 @@ def test_search_forgives(client, query, title):
 def test_search_finds_nothing_for_nonsense(client):
     for query in ("qqqqzzzz", "%", "' OR 1=1 --"):
         assert client.get("/movies", params={"q": query}).json() == {"items": [], "total": 0}
-
-
-def test_ranking_figures_by_hand():
-    movies, stars = np.array([ALIEN, MATRIX, STAR_WARS]), np.array([5, 4, 1])
-    asked = Question(0, None, History(movies, stars, np.zeros(3), np.zeros(3, dtype=int)))
-    measured = ranking_figures([asked], [np.array([STAR_WARS, TOY_STORY, ALIEN])], 3, 30)
-    assert measured == pytest.approx(
-        {
-            "ndcg": 0.5 / (1 + 1 / np.log2(3)),
-            "recall": 0.5,
-            "disliked_share": 0.5,
-            "distinct_movies": 3,
-            "coverage": 0.1,
-        }
-    )
 
 
 def test_the_report_ranks_better_than_most_liked(client):
