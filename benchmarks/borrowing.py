@@ -21,13 +21,13 @@ from ml.errors import TooFewRatingsError
 from ml.evaluation.ranking import ranking_figures, top_lists
 
 HEADER = ["the site", "alone: AUC", "NDCG@10", "borrowing: AUC", "NDCG@10"]
-STRANGERS, GIVEN = 300, 20
+GIVEN = 20
 
 
 def rows(site: ml.Dataset, source: ml.Dataset, seed: int = 0) -> Iterator[list[Any]]:
     ratings, everything = site.ratings, RatingMatrix.of(site, like_above=3)
     turn = np.random.default_rng(seed).permutation(everything.user_count)
-    turn, is_first = turn[ratings["user_id"].cat.codes] - STRANGERS, splits.places(site) < GIVEN
+    turn, is_first = turn[ratings["user_id"].cat.codes], splits.places(site) < GIVEN
 
     def measure(own: pd.DataFrame, given: pd.DataFrame, test: pd.DataFrame) -> Iterator[Any]:
         known, asked = (everything[np.sort(everything.rows_of(part))] for part in (given, test))
@@ -42,11 +42,11 @@ def rows(site: ml.Dataset, source: ml.Dataset, seed: int = 0) -> Iterator[list[A
             yield ml.evaluate(replace(site, ratings=test), answers)["auc"]
             yield ranking_figures(posed, top_lists(model, posed), 3, 1)["ndcg"]
 
-    strangers = ratings[(turn < 0) & is_first], ratings[(turn < 0) & ~is_first]
-    for users in (0, 30, 300):
-        own = ratings[(turn >= 0) & (turn < users) & is_first]
-        yield [f"{users} users with {GIVEN} ratings each", *measure(own, *strangers)]
-    yield ["all other users, with all their ratings", *measure(ratings[turn >= 0], *strangers)]
+    for users, each in ((0, GIVEN), (30, GIVEN), (300, GIVEN), (600, "all their")):
+        is_own = turn < users
+        own = ratings[is_own & is_first if each == GIVEN else is_own]
+        others = ratings[~is_own & is_first], ratings[~is_own & ~is_first]
+        yield [f"{users} users with {each} ratings", *measure(own, *others)]
     training, test = splits.next_ratings(site)
     yield ["all users, on `next`", *measure(training.ratings, training.ratings, test)]
 

@@ -1,4 +1,4 @@
-"""Top 10, beside the peers: python -m benchmarks.ranking path/to/ml-1m [next] [future] [plays]
+"""Top 10, beside the peers: python -m benchmarks.ranking path/to/ml-1m [next] [future] [plays] [tail]
 
 ml-100k, ml-latest-small and movietweetings-100k join in if they lie beside that folder.
 """
@@ -20,6 +20,7 @@ from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, with_a_like
 from ml.evaluation.ranking import LENGTH, ranking_figures, top_lists
 from ml.numerics.arrays import Indices
+from ml.sources.sample import long_tailed_dataset
 
 Peers = Mapping[str, Callable[[RatingMatrix], rankers.Scores]]
 PEERS: Peers = {
@@ -91,6 +92,15 @@ def plays_column(dataset: ml.Dataset) -> dict[str, float]:
     return {name: contest.figures(name)["ndcg"] for name in contest.lists}
 
 
+def tail_row(dataset: ml.Dataset) -> list[float]:
+    """The shares of picks, and of held-out likes, that are not among the most-rated movies."""
+    contest = Contest(dataset, splits.next_ratings(dataset), peers={})
+    head = np.argsort(-contest.known.movie_counts, kind="stable")[:4000]
+    likes = [question.answers.movies[question.answers.stars > 3] for question in contest.asked]
+    picks = contest.lists["**Matinee**"]
+    return [1 - np.isin(np.concatenate(movies), head).mean() for movies in (picks, likes)]
+
+
 def _print_columns(corner: str, columns: Mapping[str, Mapping[str, Any]]) -> None:
     rows = next(iter(columns.values()))
     print_table([corner, *columns], ([row, *(c[row] for c in columns.values())] for row in rows))
@@ -109,7 +119,13 @@ def main(ml_1m: Path, tables: list[str]) -> None:
     if "plays" in tables:
         names = [name for name in ("ml-100k", "ml-1m") if name in datasets]
         _print_columns("plays alone: NDCG@10", {n: plays_column(datasets[n]) for n in names})
+    if "tail" in tables:
+        generated = long_tailed_dataset(viewers=6000, movies=87_000, ratings=1_000_000)
+        rows = [["87,000 generated films", *tail_row(generated)]]
+        if small := datasets.get("ml-latest-small"):
+            rows.append([small.name, *tail_row(small)])
+        print_table(["beyond the 4,000 most-rated", "picks", "later likes"], rows)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:] or ["next", "future", "plays"])
+    main(Path(sys.argv[1]), sys.argv[2:] or ["next", "future", "plays", "tail"])
