@@ -3,8 +3,12 @@
 With n ratings, leave-one-out residuals e, and p = `prior_ratings` ordinary ratings as padding:
 
     log_length = log(n + p)     newcomer = p / (n + p)     log_variance = log((e.e + p) / (n + p))
+    settled_variance = log_variance (1 - newcomer)^3
     share_of_k = (ratings of k stars + p ordinary_shares[k]) / (n + p)
     recent_residual_d = w.(e - mean e) / (1 + sum w),  where the k-th latest rating has w = d**k
+
+The blend draws an erratic viewer's scores toward the middle, and goes by `settled_variance` for
+that. By `log_variance`, a lone star would make a viewer erratic, and so lift every poor film.
 """
 
 import math
@@ -43,8 +47,9 @@ class RatingStyle(LikeComponent):
     @property
     def signal_groups(self) -> dict[str, list[str]]:
         shares = [f"share_of_{at + 1}" for at in range(len(self.settings.ordinary_shares))]
+        spread = ["log_variance", "settled_variance"]
         return {
-            "the viewer's use of the scale": ["log_length", "newcomer", "log_variance", *shares],
+            "the viewer's use of the scale": ["log_length", "newcomer", *spread, *shares],
             "recent ratings": [f"recent_residual_{decay}" for decay in self.settings.decays],
         }
 
@@ -71,18 +76,15 @@ def _style(
     stars: Vector, residuals: Vector, recency: Matrix, prior_ratings: Real, ordinary_shares: Vector
 ) -> Matrix:
     padded = len(stars) + prior_ratings
-    style = np.zeros((1, 3 + len(ordinary_shares) + len(recency)))
-    shares, recent = style[0, 3 : -len(recency)], style[0, -len(recency) :]
+    style = np.zeros((1, 4 + len(ordinary_shares) + len(recency)))
+    shares, recent = style[0, 4 : -len(recency)], style[0, -len(recency) :]
     squares = mean_residual = 0.0
     for rating, residual in enumerate(residuals):
         shares[math.ceil(stars[rating]) - 1] += 1 / padded
         squares += residual**2
         mean_residual += residual / len(stars)
-    style[0, :3] = (
-        np.log(padded),
-        prior_ratings / padded,
-        np.log((squares + prior_ratings) / padded),
-    )
+    newcomer, log_variance = prior_ratings / padded, np.log((squares + prior_ratings) / padded)
+    style[0, :4] = np.log(padded), newcomer, log_variance, log_variance * (1 - newcomer) ** 3
     for at, ordinary in enumerate(ordinary_shares):
         shares[at] += ordinary * prior_ratings / padded
     # The latest ratings compared with all of them, so that with no times this is zero.

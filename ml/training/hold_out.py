@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import RatingMatrix, like_rates
 from ml.data.splits import Question, latest, places_by, places_in_time, questions
 from ml.numerics.arrays import Indices
 
@@ -16,6 +16,7 @@ RANDOM_SHARE = 0.5
 NEWCOMER_EVERY = 10
 VALIDATION_EVERY = 7
 NEW_MOVIE_EVERY = 25
+MOVIES_PER_BAND = 8
 NEWCOMER_HISTORY_LENGTHS = (0, 1, 2, 3, 5, 7, 10)
 NEWCOMER_QUESTION_LENGTH = 10
 
@@ -47,7 +48,7 @@ def stacking_rounds(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator
     turn = np.argsort(order) + 1
     takes_part = turn <= MAX_USERS
     validates = turn % VALIDATION_EVERY == 0
-    movie_turn = rng.permutation(len(ratings.catalogue)) + 1
+    movie_turn = _movie_turns(ratings, rng)
 
     for number in range(round_count(ratings)):
         is_newcomer = takes_part & (turn % NEWCOMER_EVERY == number)
@@ -66,6 +67,21 @@ def stacking_rounds(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator
             for part in (~validates, validates)
         )
         yield Round(known, training, validation)
+
+
+def _movie_turns(ratings: RatingMatrix, rng: np.random.Generator) -> Indices:
+    """Number the movies so that every `NEW_MOVIE_EVERY`-th makes a stratified sample.
+
+    They alone teach the stackers how well an unseen movie is liked, and a few much-rated ones have
+    most of the say. So each band of popularity gives movies from across its range of like rates.
+    """
+    counts = ratings.movie_counts
+    by_popularity = np.lexsort([rng.random(len(counts)), -counts]).argsort()
+    bands = by_popularity // (NEW_MOVIE_EVERY * MOVIES_PER_BAND)
+    # Every other band runs backward, so that no turn always gets the better movies of its band.
+    rates = like_rates(ratings.like_counts, counts) * (-1) ** bands
+    order = np.lexsort([by_popularity, rates, bands])
+    return order.argsort() + rng.integers(NEW_MOVIE_EVERY)
 
 
 def newcomer_questions(

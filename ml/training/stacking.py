@@ -17,6 +17,7 @@ from ml.data.splits import Question, questions
 from ml.evaluation.reporting import broken_down
 from ml.numerics.parallel import in_blocks
 from ml.recommender.report import ModelFigures, Table
+from ml.training.hints import hinted, hints
 from ml.training.hold_out import stacking_rounds
 from ml.training.stacker import Examples, anchored, contributions, fit_stacker, recalibrated
 
@@ -24,7 +25,7 @@ from ml.training.stacker import Examples, anchored, contributions, fit_stacker, 
 _LENGTH, _NEWCOMER = "rating_style.log_length", "rating_style.newcomer"
 INTERACTIONS = {
     "factors.score": [
-        *(_LENGTH, _NEWCOMER, "rating_style.log_variance"),
+        *(_LENGTH, _NEWCOMER, "rating_style.settled_variance"),
         *("factors.log_popularity", "factors.consensus", "factors.unlearned"),
         *(f"rating_style.share_of_{stars}" for stars in (1, 3, 5)),
     ],
@@ -74,6 +75,9 @@ class Stacking:
         for name, features in names.items():
             examples[name], checked = map(_joined, zip(*parts.pop(name), strict=True))
             stackers[name], losses[name] = fit_stacker(features, examples[name], checked, seed)
+            if name == BLEND:
+                varied = hints(known, components, features, seed)
+                stackers[name] = hinted(stackers[name], examples[name].features, varied)
             if own_users is not None and own_users < ratings.user_count:
                 own = examples[name].users < own_users
                 stackers[name] = recalibrated(

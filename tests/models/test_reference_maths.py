@@ -190,7 +190,8 @@ def test_the_rating_style(model):
     shares = (np.array([1, 0, 0, 0, 2]) + 5 * np.array([0.05, 0.1, 0.25, 0.35, 0.25])) / 8
     weights = np.array([0.7, 0.9, 0.97])[:, None] ** [0, 2, 1]
     recent = weights @ (errors - errors.mean()) / (1 + weights.sum(axis=1))
-    expected = [np.log(8), 5 / 8, np.log((errors @ errors + 5) / 8), *shares, *recent]
+    variance = np.log((errors @ errors + 5) / 8)
+    expected = [np.log(8), 5 / 8, variance, variance * (3 / 8) ** 3, *shares, *recent]
     assert viewer.state("rating_style")[0] == pytest.approx(expected)
 
 
