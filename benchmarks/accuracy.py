@@ -1,6 +1,8 @@
 """Like or dislike, beside the peers: python -m benchmarks.accuracy path/to/ml-1m [--quick]
 
---quick leaves out myFM, which takes minutes. --small-sites prints that table alone.
+--quick leaves out myFM, which takes minutes. --small-sites prints that table alone. The rows with
+details need a catalogue that has them: --details=path/to/movies.csv, or else
+ml-1m-details/movies.csv beside the folder.
 """
 
 import sys
@@ -8,6 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -62,7 +65,7 @@ def side_by_side(dataset: ml.Dataset, peers: dict[str, Callable[[Split], Scores]
     print_table(header, ([name, *cells] for name, cells in rows.items()))
 
 
-def hard_cases(dataset: ml.Dataset) -> Iterator[list[Any]]:
+def hard_cases(dataset: ml.Dataset, detailed: list[ml.Movie]) -> Iterator[list[Any]]:
     def row(case: str, model: ml.Model, split: Split, histories: pd.DataFrame) -> list[Any]:
         pairs, liked = split.test[["user_id", "movie_id"]], split.test["rating"].to_numpy() > 3
         if histories.empty:
@@ -91,16 +94,17 @@ def hard_cases(dataset: ml.Dataset) -> Iterator[list[Any]]:
     )
 
     split = splits.a_tenth_of(dataset, "movie_id")
-    added = set(split.test["movie_id"])
-    model = ml.train(
-        replace(split.training, movies=[m for m in dataset.movies if m.movie_id not in added])
-    )
-    yield row(
-        "movies added after training",
-        model.with_movies(dataset.movies),
-        split,
-        split.training.ratings,
-    )
+    added, ratings = set(split.test["movie_id"]), split.training.ratings
+
+    def trained_without_added(movies: list[ml.Movie]) -> ml.Model:
+        earlier = [movie for movie in movies if movie.movie_id not in added]
+        return ml.train(replace(split.training, movies=earlier)).with_movies(movies)
+
+    model = trained_without_added(dataset.movies)
+    yield row("movies added after training", model, split, ratings)
+    if detailed:
+        yield row("the same, with details", trained_without_added(detailed), split, ratings)
+        yield row("the same, details added too", model.with_movies(detailed), split, ratings)
 
 
 def small_sites(dataset: ml.Dataset) -> Iterator[list[Any]]:
@@ -135,18 +139,26 @@ def _gaps_from_like_rate(model: ml.Model, name: str, ratings: pd.DataFrame) -> F
     return np.array(means) - float((ratings["rating"] > 3).mean())
 
 
+def detailed_movies(path: str, flags: tuple[str, ...]) -> list[ml.Movie]:
+    given = [flag.removeprefix("--details=") for flag in flags if flag.startswith("--details=")]
+    beside = Path(f"{Path(path).resolve()}-details", "movies.csv")
+    if not (given or beside.exists()):
+        return []
+    return ml.read_dataset(path, movies=given[0] if given else beside).movies
+
+
 def main(path: str, *flags: str) -> None:
     dataset = ml.read_dataset(path)
     if "--small-sites" in flags:
         header = ["users", "ratings each", "0 rated, movies alike", "0 rated", "1", "3", "5"]
         print_table(header, small_sites(dataset))
         return
+    detailed = detailed_movies(path, flags)
     side_by_side(
         dataset, {n: p for n, p in PEERS.items() if not ("--quick" in flags and "myFM" in n)}
     )
-    print_table(
-        ["`blend`", "ratings", "AUC", "like rate's AUC", "calibration error"], hard_cases(dataset)
-    )
+    header = ["`blend`", "ratings", "AUC", "like rate's AUC", "calibration error"]
+    print_table(header, hard_cases(dataset, detailed))
 
 
 if __name__ == "__main__":

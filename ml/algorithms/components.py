@@ -1,6 +1,7 @@
 """Every component that a model is trained with, and that a saved one may name."""
 
 from ml.algorithms.base import Component
+from ml.algorithms.detail_taste import DetailTaste
 from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.genre_taste import GenreTaste
@@ -20,4 +21,5 @@ COMPONENTS: list[type[Component]] = [
     Sequence,
     Popularity,
     GenreTaste,
+    DetailTaste,
 ]

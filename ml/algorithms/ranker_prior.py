@@ -17,6 +17,8 @@ WEIGHTS = {
     "sequence.standard": (1.1, 0.15),
     "sequence.standard*log_length": (-0.1, 0),
     "genre_taste.lift": (0.65, 0.75),
+    "detail_taste.likeness": (0.1, 0.15),
+    "detail_taste.likeness_if_rare": (0.75, 0.65),
     "popularity.trend_0.3": (0, 0.2),
     "popularity.trend_1": (0.1, 0.4),
     "popularity.trend_4": (0, 0.3),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ml.algorithms.base import BORROWED
+from ml.algorithms.detail_taste import DetailTaste
 from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.popularity import Popularity
@@ -13,6 +14,7 @@ from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices, Mask
 
 STARTER_POOL = 200
+CLOSE_DETAILS = 0.3  # About the likeness of two films that share only their series or director.
 
 
 def best(scores: Floats, allowed: Mask, count: int) -> Indices:
@@ -24,11 +26,21 @@ def best(scores: Floats, allowed: Mask, count: int) -> Indices:
 
 
 def similarities(catalogue: Catalogue, components: Mapping[str, Any], movie: int) -> Floats:
-    """Every movie's likeness to this one, from 0 to 1: in fans, in appeal and in genres."""
-    fans = np.zeros(len(catalogue))
+    """Every movie's likeness to this one, from 0 to 1: in fans, in appeal and in genres.
+
+    Where either movie has too few fans to go by, their details stand in.
+    """
+    fans, has_fans = np.zeros(len(catalogue)), np.zeros(len(catalogue), dtype=bool)
     for ease in _own_and_borrowed(components, Ease.name):
         rows = ease.head(np.arange(len(catalogue)))
         fans += ease.weights[rows[movie], rows].clip(0)
+        has_fans |= rows < len(ease.head)
+    fans /= max(fans.max(), 1e-9)
+
+    likeness = components[DetailTaste.name].likeness(np.array([movie]), np.ones(1))
+    details = 1 - np.exp(-np.square(likeness / CLOSE_DETAILS))
+    if has_fans[movie]:  # Only a very close match belongs among what its fans vouch for.
+        details = details**3 * ~has_fans
 
     shared, own = np.zeros(len(catalogue)), np.zeros(len(catalogue))
     for members in catalogue.by_genre.values():
@@ -38,10 +50,10 @@ def similarities(catalogue: Catalogue, components: Mapping[str, Any], movie: int
     if factors := components.get(Factors.name):
         appeal = (factors.directions @ factors.directions[movie]).clip(0)
 
-    # Without fans to go by, a match is more use the more people know it.
+    # A loose match is more use the more people know it.
     popularity = np.log1p(_counts(components))
-    known = popularity / max(popularity.max(), 1)
-    return 0.5 * fans / max(fans.max(), 1e-9) + (0.35 * appeal + 0.15 * genres) * known
+    known = np.maximum(popularity / max(popularity.max(), 1), details)
+    return 0.5 * np.maximum(fans, details) + (0.35 * appeal + 0.15 * genres) * known
 
 
 def trending(popularity: Popularity) -> Floats:

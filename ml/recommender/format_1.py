@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from ml.algorithms.detail_taste import DetailTaste
 from ml.algorithms.genre_taste import GenreTaste
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.ranker_prior import prior_ranker
+from ml.algorithms.terms import Terms
 from ml.data.catalogue import Catalogue
 from ml.data.history import EVENT_OFFSETS
 from ml.data.records import Movie
@@ -94,6 +96,10 @@ def convert(saved: dict[str, Any]) -> dict[str, Any]:
         "popularity": Popularity.without_times(catalogue, counts, likes),
         "genre_taste": GenreTaste.of(
             catalogue, counts, interest["like_above"], GenreTaste.defaults
+        ),
+        # It knew no details. Each movie gets its terms when it is next changed.
+        "detail_taste": DetailTaste(
+            DetailTaste.defaults, interest["like_above"], Terms.blank(len(catalogue)), counts
         ),
     }
     report = model["report"] | {"borrowed": None}

@@ -17,6 +17,7 @@ import numpy as np
 
 from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.factorization.content import Content
+from ml.algorithms.factorization.details import Details
 from ml.algorithms.factorization.fold_in import regress, whiten
 from ml.algorithms.factorization.learning import learn
 from ml.algorithms.factorization.settings import Settings, targets
@@ -62,6 +63,7 @@ class Factors(LikeComponent):
     content_weights: Floats  # From content features to factors and bias.
     content_variances: Floats
     content_precision: float
+    details: Details | None = None  # Models of format 1 have none.
 
     @classmethod
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
@@ -76,6 +78,11 @@ class Factors(LikeComponent):
         movies, known = posterior.movies, features[seen]
         weights = ridge(known.T @ known, known.T @ movies.means[seen], settings.prior_penalty)
         errors = ((movies.means - features @ weights) ** 2 + movies.variances)[seen].mean(axis=0)
+        # Nobody knows how popular a new movie will be, so details must do without that too.
+        head = data.head.movies
+        as_new = content.features(data.catalogue, np.zeros_like(counts), head)
+        left_over = movies.means[head] - as_new @ weights
+        details, correction = Details.fit(data, settings, as_new, left_over)
         is_factor = np.arange(len(errors)) < len(spread)
         factors = cls(
             settings=settings,
@@ -92,7 +99,8 @@ class Factors(LikeComponent):
             length_lines=posterior.length_lines,
             shortest_history=data.counts.shortest_history,
             content=content,
-            content_weights=weights,
+            content_weights=weights + correction,
+            details=details,
             content_variances=errors * is_factor,
             # What content cannot tell of a movie adds to the noise of its ratings.
             content_precision=float(1 / (1 / posterior.precision.mean() + errors @ [*spread, 1])),
@@ -101,12 +109,17 @@ class Factors(LikeComponent):
         return factors
 
     def with_catalogue(self, catalogue: Catalogue, changed: Indices) -> Self:
-        """Describe by their content those of the movies that were not learned."""
+        """Describe by their content and details those of the movies that were not learned."""
         added = len(catalogue) - len(self.learned)
         learned, counts = (np.pad(one, (0, added)) for one in (self.learned, self.rating_counts))
+        details = self.details
+        if details:
+            details, changed = details.with_catalogue(catalogue, changed)
         if not len(movies := changed[~learned[changed]]):
-            return self
+            return replace(self, details=details)
         predicted = self.content.features(catalogue, counts, movies) @ self.content_weights
+        if details:
+            predicted += details.corrections(movies)
 
         def filled(trained: Floats, described: Floats | float) -> Floats:
             rows = np.concatenate([trained, np.empty((added, *trained.shape[1:]))], dtype=float)
@@ -124,6 +137,7 @@ class Factors(LikeComponent):
             precision=filled(self.precision, self.content_precision),
             implicit_factors=filled(self.implicit_factors, 0),
             rating_counts=counts,
+            details=details,
         )
 
     @property

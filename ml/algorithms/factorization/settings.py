@@ -23,6 +23,10 @@ class Settings:
     # A movie's noise level, and its biases to each star, start as if from this many ratings.
     noise_prior_ratings: float = 50
     star_prior_ratings: float = 20
+    # See details.py.
+    details_penalty: float = 0.3
+    details_half_trusted: float = 50
+    late_name_penalty: float = 2
 
 
 @compiled
