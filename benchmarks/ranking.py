@@ -1,4 +1,4 @@
-"""Top 10, beside the peers: python -m benchmarks.ranking path/to/ml-1m [next] [future] [plays] [tail]
+"""Top 10: python -m benchmarks.ranking path/to/ml-1m [next] [future] [plays] [tail]
 
 ml-100k, ml-latest-small and movietweetings-100k join in if they lie beside that folder.
 """

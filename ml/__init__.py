@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from ml.data.splits import split as split
     from ml.errors import MatineeError as MatineeError
     from ml.evaluation.reporting import evaluate as evaluate
+    from ml.recommender.loading import load_model as load_model
     from ml.recommender.model import Model as Model
-    from ml.recommender.model import load_model as load_model
     from ml.sources.reader import read_dataset as read_dataset
     from ml.sources.sample import sample_dataset as sample_dataset
     from ml.training.experiment import single_movie as single_movie
@@ -30,7 +30,7 @@ _MODULE_OF = {
     "Model": "recommender.model",
     "Movie": "data.records",
     "evaluate": "evaluation.reporting",
-    "load_model": "recommender.model",
+    "load_model": "recommender.loading",
     "read_dataset": "sources.reader",
     "sample_dataset": "sources.sample",
     "single_movie": "training.experiment",

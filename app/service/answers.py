@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from ml.classifier_names import ClassifierName
 from ml.data.records import MovieId
-from ml.recommender.model import Basis
+from ml.recommender.prediction import Basis
 from ml.titles.matching import Cause
 
 T = TypeVar("T")

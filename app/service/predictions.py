@@ -11,7 +11,8 @@ from ml.classifier_names import ClassifierName
 from ml.data.catalogue import unknown_movie
 from ml.data.records import MovieId, canonical_id
 from ml.progress import Progress
-from ml.recommender.model import Model, Prediction
+from ml.recommender.model import Model
+from ml.recommender.prediction import Prediction
 
 DEFAULT_THRESHOLD = 0.5
 PAIRS_PER_STEP = 50_000

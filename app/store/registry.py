@@ -9,7 +9,8 @@ from filelock import FileLock
 from app.files import replacing
 from ml.errors import ArtifactError
 from ml.recommender.artifact import read_manifest
-from ml.recommender.model import Model, load_model
+from ml.recommender.loading import load_model
+from ml.recommender.model import Model
 
 _VERSION_PATTERN = "[0-9]" * 8 + "-*-????"  # Nothing else in the folder is ever pruned.
 VERSIONS_KEPT = 3  # Beside those in use, if they are older.

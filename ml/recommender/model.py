@@ -7,18 +7,15 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ml.algorithms.base import BORROWED
-from ml.algorithms.components import COMPONENTS
-from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.ranker import Interest, Ranker
-from ml.algorithms.stacking import Classifier, Stacker, sigmoid
+from ml.algorithms.stacking import Classifier, Stacker
 from ml.algorithms.viewer import Viewer
-from ml.classifier_names import BLEND, NAIVE_BAYES
+from ml.classifier_names import BLEND
 from ml.data.catalogue import Catalogue
 from ml.data.filters import Filters
 from ml.data.history import Events, History, Ratings
@@ -27,8 +24,8 @@ from ml.data.records import NEEDED_FOR_LIKES, Kind, Movie, MovieId
 from ml.errors import DataError, NotFoundError, TooFewVerdictsError
 from ml.numerics.arrays import Floats, Indices
 from ml.recommender import artifact, browsing
-from ml.recommender.artifact import as_type
 from ml.recommender.picked_because import RIVALS, PickedBecause, picked_because
+from ml.recommender.prediction import Prediction, frame_of_predictions, predictions
 from ml.recommender.ranking import Ranked, Scorer, rank
 from ml.recommender.reasons import Reason, explain
 from ml.recommender.report import Report
@@ -38,18 +35,6 @@ if TYPE_CHECKING:
 
 REMEMBERED = 50
 FOCUS_POWER = 3  # Of the similarity to the movie that a list is `because_of`.
-
-Basis = Literal["history", "population", "new_movie"]
-
-
-class Prediction(NamedTuple):
-    movie_id: MovieId
-    title: str
-    probability: float  # Of a like, calibrated.
-    expected_rating: float | None  # None if the model has seen no stars.
-    basis: Basis
-    rated: float | None  # The viewer's own rating, which the prediction did not use.
-    raw_probability: float | None  # Naive Bayes's own posterior.
 
 
 class Recommendation(NamedTuple):
@@ -134,7 +119,7 @@ class Model:
         self, ratings: Ratings | Viewer, movie_id: MovieId, model: str = BLEND
     ) -> Prediction:
         viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
-        return self._predict(model, viewer, viewer.verdict_on(movie), [movie])[0]
+        return predictions(self, model, viewer, viewer.verdict_on(movie), [movie])[0]
 
     def predict_many(
         self, pairs: Sequence[tuple[Viewer, MovieId]], model: str = BLEND
@@ -147,38 +132,12 @@ class Model:
             viewer, movie = own[given], self.catalogue.index(movie_id)
             asked.setdefault((viewer, viewer.verdict_on(movie)), []).append((position, movie))
 
-        predictions: list[Any] = [None] * len(pairs)
+        in_order: list[Any] = [None] * len(pairs)
         for (viewer, left_out), rows in asked.items():
-            answers = self._predict(model, viewer, left_out, [movie for _, movie in rows])
+            answers = predictions(self, model, viewer, left_out, [movie for _, movie in rows])
             for (position, _), prediction in zip(rows, answers, strict=True):
-                predictions[position] = prediction
-        return predictions
-
-    def _predict(
-        self, name: str, viewer: Viewer, left_out: int | None, movies: list[int]
-    ) -> list[Prediction]:
-        """A movie that the viewer has a verdict on is predicted from the history without it."""
-        rated = None
-        if left_out is not None:
-            rated, viewer = viewer.rating_at(left_out), viewer.without(movies[0])
-        classifier, indices = self.classifier(name), np.array(movies)
-        probabilities, stars = classifier.score(viewer, indices).tolist()
-        raw = [None] * len(movies)
-        if name == NAIVE_BAYES:
-            raw = sigmoid(self.components[name].raw_log_odds(viewer.state(name), indices)).tolist()
-
-        is_known = any(component.knows(viewer) for component in classifier.features.components)
-        known: Basis = "history" if is_known else "population"
-        counts, predictions = self.components[Factors.name].rating_counts, []
-        for movie, chance, expected, posterior in zip(
-            movies, probabilities, stars, raw, strict=True
-        ):
-            listed, basis = self.catalogue.movies[movie], known if counts[movie] else "new_movie"
-            expected = expected if self.knows_stars else None
-            predictions.append(
-                Prediction(listed.movie_id, listed.title, chance, expected, basis, rated, posterior)
-            )
-        return predictions
+                in_order[position] = prediction
+        return in_order
 
     def predict_pairs(
         self,
@@ -192,21 +151,7 @@ class Model:
         A model holds no users, so their histories come from `ratings`, such as `dataset.ratings`,
         and from `events`.
         """
-        user_ids = pairs["user_id"].astype(str).tolist()
-        rated, happened = (
-            _rows_by_user(frame, set(user_ids), names)
-            for frame, names in ((ratings, ("rating", "rated_at")), (events, ("kind", "at")))
-        )
-        if unknown := set(user_ids) - rated.keys() - happened.keys():
-            raise NotFoundError(f"The ratings have no user with id {min(unknown)!r}.")
-        viewers = {
-            one: self.viewer(rated.get(one, ()), happened.get(one, ())) for one in set(user_ids)
-        }
-        asked = zip(map(viewers.__getitem__, user_ids), pairs["movie_id"].tolist(), strict=True)
-        predictions = self.predict_many(list(asked), model)
-        return pairs.assign(
-            **{name: [getattr(row, name) for row in predictions] for name in Prediction._fields}
-        )
+        return frame_of_predictions(self, model, pairs, ratings, events)
 
     def explain(
         self, ratings: Ratings | Viewer, movie_id: MovieId, model: str = BLEND
@@ -338,36 +283,3 @@ class Model:
 
     def scorer(self, name: str = BLEND) -> Scorer:
         return Scorer(self.interest, self.classifier(name) if self.stackers else None)
-
-
-def load_model(path: str | os.PathLike[str]) -> Model:
-    """Open a saved model. Raises ArtifactError, naming the file, if any part is not sound."""
-    return artifact.read(Path(path), _build)
-
-
-def _build(saved: dict[str, Any]) -> Model:
-    kinds = {prefix + kind.name: kind for kind in COMPONENTS for prefix in ("", BORROWED)}
-    components = saved["components"].items()
-    parts = {
-        "catalogue": Catalogue(as_type(list[Movie], saved["catalogue"])),
-        "components": {name: as_type(kinds[name], fields) for name, fields in components},
-        "stackers": as_type(dict[str, Stacker], saved["stackers"]),
-        "ranker": as_type(Ranker, saved["ranker"]),
-    }
-    model = Model(**saved | parts)
-    model.scorer()  # Binds every feature to its signals, or fails.
-    return model
-
-
-def _rows_by_user(
-    frame: pd.DataFrame | None, user_ids: set[str], names: tuple[str, str]
-) -> dict[str, Iterable[tuple[Any, ...]]]:
-    if frame is None:
-        return {}
-    columns = [frame[name].to_numpy() for name in ("movie_id", *names) if name in frame]
-    groups = frame.groupby(frame["user_id"].astype(str)).indices.items()
-    return {
-        user_id: zip(*(column[rows].tolist() for column in columns), strict=True)
-        for user_id, rows in groups
-        if user_id in user_ids
-    }
