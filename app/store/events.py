@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, select
 from app.store import deletions, histories, movies, tables, users
 from app.store.statements import upsert
 from app.store.tables import Record, events
-from ml.data.records import Kind, MovieId, User
+from ml.data.records import LATEST_TIME, Kind, MovieId, User
 
 # The kinds that overrule each, if they are later.
 _RIVALS = {
@@ -62,11 +62,11 @@ def put(connection: Connection, given: Sequence[Event]) -> int:
         times, rivals = stored[pair], _RIVALS.get(kind, ())
         if at is None:
             is_last_word = all(last_place.get((pair, one), -1) < place for one in rivals)
-            if kind in times and not (
-                is_last_word and any(times.get(one, _ABSENT) >= times[kind] for one in rivals)
-            ):
+            rival_time = max((times.get(one, _ABSENT) for one in rivals), default=_ABSENT)
+            if kind in times and not (is_last_word and rival_time >= times[kind]):
                 continue
-            at = round(now + place * 2e-6, 6)  # Times are kept to the microsecond.
+            after_rival = min(rival_time + 2e-6, LATEST_TIME)  # A client's clock can be ahead.
+            at = round(max(now + place * 2e-6, after_rival), 6)  # Times are kept in microseconds.
         if at > times.get(kind, _ABSENT):
             times[kind] = changed[*pair, int(kind)] = at
     if changed:

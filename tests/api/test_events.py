@@ -1,5 +1,7 @@
 """Events: what is kept, what counts, and who may know."""
 
+import time
+
 import pytest
 from fastapi.testclient import TestClient
 
@@ -74,6 +76,15 @@ def test_the_last_verdict_stands_and_no_watch_erases_it(owner):
     owner.delete("/users/ada")
     owner.post("/users", json={"user_id": "ada"})
     assert (listed(owner), verdict(owner)) == ([], [])
+
+
+def test_a_verdict_with_no_time_reverses_one_from_a_clock_that_is_ahead(owner):
+    send(owner, (ALIEN, "like", int(time.time()) + 300))
+    send(owner, (ALIEN, "dislike"))
+    assert verdict(owner) == ["dislike"]
+    before = listed(owner)
+    send(owner, (ALIEN, "dislike"))
+    assert listed(owner) == before
 
 
 @pytest.mark.parametrize(
