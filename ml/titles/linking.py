@@ -17,6 +17,8 @@ _IMDB_ID = re.compile(r"tt([0-9]{7,15})")
 def link(site_movies: Iterable[Movie], other_movies: Iterable[Movie]) -> dict[MovieId, MovieId]:
     """Map site ids to the other's, one to one: by IMDb id, then TMDB id, then title and year."""
     site, others = _linkable(site_movies), _linkable(other_movies)
+    # Of a film that the site lists twice, the first listing that is on offer links.
+    site.sort(key=lambda movie: not movie.available)
     linked: dict[MovieId, MovieId] = {}  # The site's id for each of the other's.
     for field in _IDS:
         by_id = defaultdict(list)
@@ -25,7 +27,7 @@ def link(site_movies: Iterable[Movie], other_movies: Iterable[Movie]) -> dict[Mo
         by_id.pop(None, None)
         for movie in _unlinked(site, linked):
             found = [one for one in by_id.get(getattr(movie, field), ()) if _agree(movie, one)]
-            if len(found) == 1:  # Of a film that the site lists twice, the first listing links.
+            if len(found) == 1:
                 linked.setdefault(found[0].movie_id, movie.movie_id)
     for other_id, site_id in _by_title(_unlinked(site, linked), others):
         linked.setdefault(other_id, site_id)
@@ -51,26 +53,33 @@ def _agree(one: Movie, other: Movie) -> bool:
 
 
 def _by_title(site: list[Movie], others: Collection[Movie]) -> Iterator[tuple[MovieId, MovieId]]:
-    """Yield the other's id and the site's, where no other site movie has as strong a claim."""
+    """Yield the other's id and the site's, where no other film has as strong a claim."""
     # Titles are slow to index, and prove nothing where both sides have IMDb ids.
     ids_decide = all(other.imdb_id for other in others)
     site = [movie for movie in site if movie.year and not (ids_decide and movie.imdb_id)]
     if not site:
         return
     matcher = Matcher(Catalogue(others))
-    own_ids = {
-        str(other.movie_id): other.movie_id for other in others
-    }  # A catalogue respells them.
+    # A catalogue respells ids.
+    own_ids = {str(other.movie_id): other.movie_id for other in others}
     claims = defaultdict(list)
     for movie in site:
         strength, found = _candidates(matcher, movie)
         if len(found) == 1 and _agree(movie, found[0]):
-            claims[own_ids[str(found[0].movie_id)]].append((strength, movie.movie_id))
+            claims[own_ids[str(found[0].movie_id)]].append((strength, movie))
     for other_id, claimed in claims.items():
         strongest = min(strength for strength, _ in claimed)
-        first, *rivals = (site_id for strength, site_id in claimed if strength == strongest)
-        if not rivals:
-            yield other_id, first
+        best = [movie for strength, movie in claimed if strength == strongest]
+        if _are_one_film(best):
+            yield other_id, best[0].movie_id
+
+
+def _are_one_film(listings: list[Movie]) -> bool:
+    """Namesakes of one year are told apart by any id or director that differs."""
+    facts = (
+        (movie.year, movie.imdb_id, movie.tmdb_id, frozenset(movie.directors)) for movie in listings
+    )
+    return all(len(set(filter(None, stated))) <= 1 for stated in zip(*facts, strict=True))
 
 
 def _candidates(matcher: Matcher, movie: Movie) -> tuple[Strength, list[Movie]]:

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 import ml
@@ -44,7 +46,20 @@ def test_the_strongest_claim_alone_links():
     near, exact = Movie("near", "The Matrix", 2000), Movie("exact", "The Matrix", 1999)
     assert link([near, exact], OTHERS) == {"exact": 1}
     assert link([exact, Movie("id", "Matrice", tmdb_id=603)], OTHERS) == {"id": 1}
-    assert link([exact, Movie("twin", "The Matrix", 1999)], OTHERS) == {}
+    assert link([near, Movie("as near", "The Matrix", 1998)], OTHERS) == {}
+
+
+@pytest.mark.parametrize("proof", [{}, {"tmdb_id": 603}])
+def test_of_two_listings_of_a_film_the_first_on_offer_links(proof):
+    old, new = (Movie(name, "The Matrix", 1999, **proof) for name in ("old", "new"))
+    assert link([old, new], OTHERS) == {"old": 1}
+    assert link([replace(old, available=False), new], OTHERS) == {"new": 1}
+
+
+@pytest.mark.parametrize(("field", "values"), [("directors", "AB"), ("tmdb_id", (1, 2))])
+def test_namesakes_that_are_other_films_link_neither(field, values):
+    site = [Movie(str(one), "Little Women", 1994, **{field: one}) for one in values]
+    assert link(site, OTHERS) == {}
 
 
 def test_most_of_ml_100k_links_to_ml_1m(movielens, ml_1m):
