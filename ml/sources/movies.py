@@ -111,7 +111,7 @@ def _read_fields(table: Table) -> dict[str, list[Any]]:
     readers: dict[str, Callable[[Table], list[Any]]] = {
         "year": lambda table: table.optional_integers("year", 9999),
         "genres": _genres,
-        "imdb_id": read_imdb_ids,
+        "imdb_id": _checked_imdb_ids,
         "available": _available,
         "tmdb_id": partial(_numbers, column="tmdb_id", highest=MAX_TMDB_ID),
         **{column: partial(_names, column=column) for column in _NAME_LISTS},
@@ -129,6 +129,15 @@ def _tidy(cell: str) -> str:
     # Only whole entities: html.unescape alone would also rewrite the "&not" in "this&nothing".
     text = _ENTITY.sub(lambda entity: html.unescape(entity[0]), cell)
     return _BLANKS.sub(" ", text).strip()
+
+
+def _checked_imdb_ids(table: Table) -> list[str | None]:
+    """Taking a mistyped id for none would clear the stored one."""
+    imdb_ids, text = read_imdb_ids(table), table.text("imdb_id").str.lower()
+    is_unknown = text.isin(_UNKNOWN) | text.str.fullmatch(r"(tt)?0+(\.0)?")
+    is_unread = np.array([imdb_id is None for imdb_id in imdb_ids], dtype=bool)
+    table.refuse(is_unread & ~is_unknown, "imdb_id", "is not an IMDb id such as tt0133093")
+    return imdb_ids
 
 
 def _available(table: Table) -> list[bool]:

@@ -74,6 +74,13 @@ def test_a_bad_detail_is_refused(tmp_path, column, cell, message):
         read(tmp_path, f"id,title,{column}\n1,Heat,{cell}\n")
 
 
+def test_an_imdb_id_is_read_or_unknown_or_refused(tmp_path):
+    movies = read(tmp_path, "id,title,imdb_id\n1,A,113277\n2,B,N/A\n3,C,0\n4,D,\n").movies
+    assert [movie.imdb_id for movie in movies] == ["tt0113277", None, None, None]
+    with pytest.raises(DataError, match=r"line 2: imdb_id .*not an IMDb id"):
+        read(tmp_path, "id,title,imdb_id\n1,Heat,imdb.com/title/tt0113277\n")
+
+
 def test_a_frame_has_lists_and_numbers():
     movies = pd.DataFrame(
         {"id": [1, 2], "title": "A", "cast": [["B|C", "D"], None], "runtime": [90, None]}
