@@ -123,7 +123,7 @@ def test_ratings_that_a_released_page_stored_still_load(page, release, tmp_path)
         expect(page.locator("#mine .title")).to_have_text(["Alien"])
 
 
-def test_a_site_with_text_ids_and_plays_alone(page, sample, tmp_path, errors):
+def test_a_site_with_text_ids_and_plays_alone(page, sample, tmp_path):
     files = write_site(tmp_path / "site", sample, range(1, 60), "film #{}?%".format, "watch")
     with serving(tmp_path, "--data", files) as server:
         site = server.connect()
@@ -135,8 +135,7 @@ def test_a_site_with_text_ids_and_plays_alone(page, sample, tmp_path, errors):
         expect(page.locator("#for-you")).not_to_contain_text(re.compile("chance|%|false|null"))
         page.locator("#mine .title").click()
         expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
-        expect(page.get_by_role("dialog")).to_contain_text("cannot predict likes")
-        assert "503" in errors.pop()
+        expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("predict|Loading"))
 
         visit(page, site, "/report")
         expect(page.locator(".headline h2")).to_have_text(["Future picks", "Held-out picks"])

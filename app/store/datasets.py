@@ -13,7 +13,7 @@ from sqlalchemy import Connection, func, select
 from app.store import arrivals, bulk, deletions, histories, movies, sources, tables, users
 from app.store.statements import in_chunks
 from app.store.tables import EVENT_COLUMNS, RATING_COLUMNS, events, ratings
-from ml.data.dataset import Dataset
+from ml.data.dataset import OWN_DATA, Dataset
 from ml.data.records import (
     EVENT_KINDS,
     Kind,
@@ -134,7 +134,7 @@ def load(connection: Connection, *, published_only: bool = False) -> Dataset:
     rated, done = map(with_ids, queries)
     codes = np.searchsorted(list(_KIND_NUMBERS.values()), done["kind"])
     return Dataset(
-        " + ".join(dict.fromkeys(source.name for source in imported)) or "own ratings",
+        " + ".join(dict.fromkeys(source.name for source in imported)) or OWN_DATA,
         rated,
         [
             row.movie if row.movie.movie_id == movie_id else replace(row.movie, movie_id=movie_id)

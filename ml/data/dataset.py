@@ -10,6 +10,7 @@ from ml.data.records import EVENT_KINDS, Movie, User
 if TYPE_CHECKING:
     import pandas as pd
 
+OWN_DATA = "own data"  # The name of what came from no file.
 PLACEHOLDERS = "Rated movies in no catalogue, given placeholder titles"
 
 

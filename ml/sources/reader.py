@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from ml.data.dataset import PLACEHOLDERS, Dataset, no_events, no_ratings
+from ml.data.dataset import OWN_DATA, PLACEHOLDERS, Dataset, no_events, no_ratings
 from ml.data.records import Movie, User, canonical_id, id_order
 from ml.errors import DataError
 from ml.sources.events import latest, read_activity
@@ -71,7 +71,7 @@ def read_frames(**frames: pd.DataFrame | None) -> Dataset:
     }
     if not tables:
         raise DataError("The data has no ratings, events or movies.")
-    return _put_together("own ratings", tables)
+    return _put_together(OWN_DATA, tables)
 
 
 def _parse(

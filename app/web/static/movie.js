@@ -2,7 +2,7 @@
 import { call, latestOnly } from "./api.js";
 import { byId, html } from "./dom.js";
 import { chanceOf, factsOf, filmRow, starsFor } from "./films.js";
-import { viewer } from "./picks.js";
+import { predictsLikes, viewer } from "./picks.js";
 import { onRatingsChange } from "./ratings.js";
 import { visitor } from "./viewer.js";
 
@@ -49,7 +49,7 @@ function open(movie) {
   const parts = [
     html("div", { class: "heading" }, title, close),
     html("div", { class: "heading" }, html("p", { class: "note" }, factsOf(movie)), starsFor(movie)),
-    prediction,
+    predictsLikes && prediction,
     html("h3", {}, "Films like it"),
     similar,
   ];
@@ -62,7 +62,7 @@ function open(movie) {
     (answer) => prediction.replaceChildren(...predictionView(asked, answer)),
     (error) => prediction.replaceChildren(errorLine(error)),
   );
-  refresh();
+  if (predictsLikes) refresh();
   call(`movies/${encodeURIComponent(movie.movie_id)}/similar?limit=5`).then(
     ({ items }) => similar.append(...items.map((item) => filmRow(item))),
     (error) => similar.replaceWith(errorLine(error)),
@@ -72,5 +72,5 @@ function open(movie) {
 export function startMovieDialog() {
   document.addEventListener("open-movie", (event) => open(event.detail));
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  onRatingsChange(() => dialog.open && refresh());
+  onRatingsChange(() => dialog.open && predictsLikes && refresh());
 }

@@ -13,6 +13,7 @@ const [list, status, title, filters, more, back, topPick] = [
 ].map(byId);
 
 export let viewer = visitor;
+export let predictsLikes = true; // Not so a model of plays alone, whose picks have no probability.
 let limit = PAGE;
 
 function noteFor({ members, probability, picked_because: reason }) {
@@ -46,7 +47,8 @@ function show({ items }) {
       after: viewer === visitor && starsFor(item),
     });
   showRows(list, items.map(row), title);
-  const summary = [viewer.summary(), items[0]?.probability != null && viewer.figure].filter(Boolean).join(" ");
+  if (items.length) predictsLikes = items[0].probability != null;
+  const summary = [viewer.summary(), predictsLikes && viewer.figure].filter(Boolean).join(" ");
   tell(status, items.length ? summary : "No film fits these filters. Try wider ones.");
   more.hidden = items.length < limit || limit >= MOST;
   topPick.hidden = !items.length || !inlineHistory().length;

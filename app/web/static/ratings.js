@@ -20,7 +20,8 @@ function save() {
 
 /** Each data set has its own ratings, since one id can be two films in two of them. */
 export function openRatings(dataset) {
-  storageKey = `matinee.ratings:${location.pathname}:${dataset.name.split(" + ")[0]}`;
+  const name = dataset.name.split(" + ")[0].replace(/^own data$/, "own ratings"); // As 0.1.0 stored it.
+  storageKey = `matinee.ratings:${location.pathname}:${name}`;
   read();
   addEventListener("storage", (event) => {
     if (event.key === storageKey) changed(read());
