@@ -74,14 +74,11 @@ def _by_title(site: list[Movie], others: Collection[Movie]) -> Iterator[tuple[Mo
 
 
 def _candidates(matcher: Matcher, movie: Movie) -> tuple[Strength, list[Movie]]:
-    """Nobody looks a link over, so it may rest on one weak proof and never on two."""
+    """The site's alternative titles count too, where they leave no doubt."""
     entry = Entry((movie.title,), movie.year, None, imdb_id=movie.imdb_id)
-    named = matcher.named(entry)
-    (proof, apart), found = matcher.best(entry, named)
+    strength, found = matcher.best(entry)
     if found:
-        namesakes = {other.movie_id for by, other in named if by <= Proof.ALTERNATIVE_TITLE}
-        is_sure = not apart or (proof <= Proof.ALTERNATIVE_TITLE and len(namesakes) == 1)
-        return (proof, apart), found if is_sure else []
-    entry = entry._replace(titles=tuple(names_of(movie.title)[1:]))
-    strength, found = matcher.best(entry, matcher.named(entry))
-    return (Proof.ALTERNATIVE_TITLE, 0), found if strength == (Proof.TITLE, 0) else []
+        return strength, found
+    strength, found = matcher.best(entry._replace(titles=tuple(names_of(movie.title)[1:])))
+    is_sure = not strength.doubts and strength.proof == Proof.TITLE
+    return strength._replace(proof=Proof.ALTERNATIVE_TITLE), found if is_sure else []

@@ -16,7 +16,11 @@ _LAST_BRACKET = re.compile(r"(?<!\s)\s+\(((?:[^()]|\([^()]*\))+)\)$")
 _ARTICLES = "The|An|A|Les|Le|La|L'|Il|I|Lo|Gli|El|Los|Las|Der|Die|Das|Det|Den|De|Une|Un|O|Os"
 _MOVED_ARTICLE = re.compile(rf"^(.+?), ({_ARTICLES})(:.*)?$", re.IGNORECASE)
 _LEADING_ARTICLE = re.compile(r"^(the|an|a|les|le|la|l|il|el|los|las|der|das) (?=.)")
-_PLAIN_LETTERS = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "&": " and "})
+_INSIDE_A_WORD = re.compile(r"(?<=\w\w)['\u2019]|(?<=\b\w)\.(?=\w\b)")  # "Bug's", "E.T."
+_WORD = re.compile(r"[^\W_]+")
+_PLAIN_LETTERS = str.maketrans(
+    {"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "&": " and ", "+": " and "}
+)
 
 
 def year_of(title: str) -> int | None:
@@ -49,10 +53,18 @@ def _article_first(name: str) -> str:
 
 def simplify(name: str) -> str:
     """Drop case, accents, punctuation and a leading article, so that spellings compare equal."""
-    letters = unicodedata.normalize("NFKD", name.casefold().translate(_PLAIN_LETTERS))[:MAX_LETTERS]
-    letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
-    letters = re.sub(r"(?<=\w\w)['\u2019]|(?<=\b\w)\.(?=\w\b)", "", letters)  # "Bug's", "E.T."
-    return _LEADING_ARTICLE.sub("", " ".join(re.findall(r"[^\W_]+", letters)))
+    return article_and_rest(name)[1]
+
+
+def article_and_rest(name: str) -> tuple[str, str]:
+    """Return the leading article or "", and the simplified name."""
+    letters = name.casefold().translate(_PLAIN_LETTERS)
+    letters = unicodedata.normalize("NFKD", letters)[:MAX_LETTERS]
+    if not letters.isascii():
+        letters = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    text = " ".join(_WORD.findall(_INSIDE_A_WORD.sub("", letters)))
+    article = _LEADING_ARTICLE.match(text)
+    return (article[1], text[article.end() :]) if article else ("", text)
 
 
 def same_film(one: Movie, other: Movie) -> bool:

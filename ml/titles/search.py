@@ -1,10 +1,12 @@
 """Find movies by title, person or keyword, forgiving case, accents, prefixes and typos."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from copy import copy
 from functools import cache
 
+import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
@@ -13,10 +15,13 @@ from ml.data.records import Movie
 from ml.numerics.arrays import Indices
 from ml.titles.normalising import names_of, simplify, year_of
 from ml.titles.postings import Postings
+from ml.titles.spelling import ROMAN, loose_key, respelled
 
 MAX_WORDS = 12
+MAX_NEAREST, MIN_NEAREST_SHARE = 20, 0.3
 MIN_TAG_PREFIX = 4  # A shorter query starts somebody's name in nearly every movie.
 
+_LOOSE = "~"  # Marks a loose key, and is in no simplified name.
 _Terms = dict[str, list[int]]
 
 
@@ -36,36 +41,55 @@ class TitleIndex:
         return other
 
     def named(self, title: str) -> set[int]:
-        """The movies that go by exactly this name, with or without their year."""
-        return self._by_name.of([_as_query(title).replace(" ", "")])
+        """The movies that go by this name, with or without their year, or else by it respelled."""
+        text = _as_query(title)
+        return self._by_name.of([text.replace(" ", "")]) or self._respelled(text)
 
-    def search(self, query: str, popularity: Indices) -> list[int]:
+    def search(self, query: str, popularity: Indices, nearest: bool = True) -> list[int]:
         """Movie indices: those with exactly this name, other titles, then people and keywords.
 
         Titles with a typo come last, and only if none matches as typed. Each group has its
-        best-known first.
+        best-known first. If there is none at all, the `nearest` have some of the words.
         """
         text = _as_query(query)
-        words = set(text.split()[:MAX_WORDS])
-        if not words:
+        typed = text.split()[:MAX_WORDS]
+        if not typed:
             return []
-        exact, titled = self.named(query), self._titled(words)
-        groups = [exact, titled, self._tagged(text)]
-        if not exact and not titled:
-            similar = self._titled(words, with_typos=True)
-            groups += [
-                similar & self._by_name.of(self._near_misses(text.replace(" ", ""))),
-                similar,
-            ]
+        words = dict(zip(typed, respelled(typed), strict=True))
+        having = [self._having(word, other, len(typed) == 1) for word, other in words.items()]
+        groups = [self.named(query), self._respelled(text), set.intersection(*having)]
+        is_titled = any(groups)
+        groups.append(self._tagged(text))
+        if not is_titled:
+            for movies, word in zip(having, words, strict=True):
+                movies |= self._by_word.of(self._near_misses(word))
+            groups.append(self._by_name.of(self._near_misses(text.replace(" ", ""))))
+            groups.append(set.intersection(*having))
+        if nearest and not any(groups):
+            return self._nearest(having, popularity)
         ranked = (sorted(group, key=lambda index: (-popularity[index], index)) for group in groups)
         return list(dict.fromkeys(index for group in ranked for index in group))
 
-    def _titled(self, words: set[str], with_typos: bool = False) -> set[int]:
-        def having(word: str) -> set[int]:
-            typos = self._near_misses(word) if with_typos else []
-            return self._by_word.of(self._by_word.completions(word) + typos)
+    def _respelled(self, text: str) -> set[int]:
+        key = loose_key(text)
+        return self._by_name.of([key, _LOOSE + key])
 
-        return set.intersection(*map(having, words))
+    def _having(self, word: str, other_spelling: str, is_alone: bool) -> set[int]:
+        terms = self._by_word.completions(word)
+        # A sequel's number is whole: 2 is not the start of 2003, nor II of III.
+        if not is_alone and (word in ROMAN or (word.isdecimal() and len(word) <= 2)):
+            terms = [term for term in terms if term not in ROMAN and not term.isdecimal()]
+        return self._by_word.of([*terms, word, other_spelling])
+
+    def _nearest(self, having: list[set[int]], popularity: Indices) -> list[int]:
+        """Weigh each word by its inverse document frequency, so that "of" proves little."""
+        scores, total = np.zeros(len(self._movies)), 0.0
+        for movies in having:
+            weight = math.log(1 + len(self._movies) / max(len(movies), 1))
+            scores[list(movies)] += weight
+            total += weight
+        near = np.flatnonzero(scores >= total * MIN_NEAREST_SHARE)
+        return near[np.lexsort((-popularity[near], -scores[near]))][:MAX_NEAREST].tolist()
 
     def _tagged(self, text: str) -> set[int]:
         """One tag must have all the words: Tom Cruise and Colin Hanks are not Tom Hanks."""
@@ -106,7 +130,9 @@ def _terms(movies: Sequence[Movie], indices: Iterable[int]) -> tuple[_Terms, _Te
             joined = name.replace(" ", "")  # "Spider-Man" is "Spiderman".
             names[joined].append(index)
             names["".join([joined, *year])].append(index)
-            for word in {*name.split(), joined, *year}:
+            if (loose := loose_key(name)) != joined:
+                names[_LOOSE + loose].append(index)
+            for word in {*name.split(), *respelled(name.split()), joined, *year}:
                 words[word].append(index)
         for tag in movie.directors + movie.cast + movie.keywords:
             tags[simplify_tag(tag)].append(index)

@@ -50,5 +50,5 @@ def test_the_strongest_claim_alone_links():
 def test_most_of_ml_100k_links_to_ml_1m(movielens, ml_1m):
     site = ml.read_dataset(movielens / "ml-100k").movies
     links = link(site, ml_1m.movies)
-    assert len(set(links.values())) == len(links) > 0.94 * len(site)
+    assert len(set(links.values())) == len(links) > 0.96 * len(site)
     assert links[50] == 260  # Star Wars

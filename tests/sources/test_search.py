@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from ml.data.catalogue import Catalogue
 from ml.data.records import Movie
+from ml.titles.normalising import year_of
 from ml.titles.search import TitleIndex
 
 CATALOGUE = Catalogue(
@@ -23,6 +24,7 @@ QUERIES = {
     "kubrick": [3, 2],
     "time trav": [4],
     "t": [],
+    "big 2": [0],
     "shinning": [2],
 }
 
@@ -36,7 +38,44 @@ def test_people_and_keywords_come_after_titles(query, expected):
     assert TitleIndex(CATALOGUE).search(query, POPULARITY) == expected
 
 
-phrases = st.sampled_from(["Tom Hanks", "Kubrick", "The Shining", "Time Travel", "Big"])
+TITLES = [
+    "Tokyo Godfathers (2003)",
+    "Godfather: Part II, The (1974)",
+    "Rocky III (1982)",
+    "Rocky II (1979)",
+    "Toy Story 2 (1999)",
+    "Twelve Monkeys (1995)",
+    "Wizard of Oz, The (1939)",
+    "Braveheart (1995)",
+    "Raiders of the Lost Ark (1981)",
+]
+SEQUELS = TitleIndex(Catalogue(Movie(n, one, year_of(one)) for n, one in enumerate(TITLES)))
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("godfather 2", [1]),
+        ("rocky 2", [3]),
+        ("rocky ii", [3]),
+        ("toy story II", [4]),
+        ("12 monk", [5]),
+        ("wizard of os", [6]),
+        ("brave hart", [7]),
+        ("indiana jones raiders lost", [8]),
+        ("heart of glass", []),
+    ],
+)
+def test_numbers_slips_and_words_too_many(query, expected):
+    assert SEQUELS.search(query, POPULARITY) == expected
+
+
+def test_the_nearest_titles_can_be_declined():
+    assert SEQUELS.search("rocky horror", POPULARITY) == [2, 3]
+    assert SEQUELS.search("rocky horror", POPULARITY, nearest=False) == []
+
+
+phrases = st.sampled_from(["Tom Hanks", "Kubrick", "The Shining", "Time Travel", "Big", "Big II"])
 movies = st.builds(Movie, st.integers(0, 7), phrases, cast=st.lists(phrases, max_size=2))
 
 
