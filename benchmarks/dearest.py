@@ -54,6 +54,14 @@ def uploads(dataset: ml.Dataset) -> Iterator[Case]:
     yield Case(MATCH, "20 MiB of short cells", wide)
     long = export("{0} " + "The \ufdfa (a) " * 28 + ",1998,4,Jan 31 2020 1:02:03.{0}")
     yield Case(MATCH, "19,990 long unknown titles, written dates", long)
+    lists = {
+        f"{name}.csv": "Name,Year,Rating,Date\n"
+        + "".join(
+            f"The {name} of {n} II: A Story,1998,,Jan 31 2020 1:02:03.{n}\n" for n in range(19_990)
+        )
+        for name in ("watched", "watchlist")
+    }
+    yield Case(MATCH, "two lists of 19,990 unknown titles, written dates", zipped(lists))
     known = [f'"{movie.title}",{movie.year},4,2020-01-31' for movie in dataset.movies]
     every = "\n".join(["Name,Year,Rating,Date", *known * 5, ""]).encode()
     yield Case("POST /users/ada/ratings/import", "every movie five times", every)

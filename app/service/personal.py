@@ -9,7 +9,7 @@ from app.service.service import Service
 from app.service.state import State
 from app.store import deletions, ratings, users
 from ml.data.records import User
-from ml.sources.files import File, find_ratings, read_file
+from ml.sources.files import File
 from ml.titles.matching import Matches
 
 LATEST_SMALL_ENDS = 2018
@@ -27,11 +27,9 @@ def import_file(
     """Return how the file was read, what matched, and what became of that."""
     from ml.sources.personal import read_export
 
-    if path.is_dir():  # A browser has unpacked Letterboxd's zip.
-        path = Path(find_ratings(list(path.iterdir()), str(path)))
-    export = read_export(read_file(path), encoding)
+    export = read_export(path, encoding)
     matches = service.state(OPERATOR).matcher.match(export.entries)
-    return export.table.as_read(), matches, store(service, user_id, matches, restore_deleted)
+    return export.as_read(), matches, store(service, user_id, matches, restore_deleted)
 
 
 def store(service: Service, user_id: str, matches: Matches, restore: bool) -> ImportOut:

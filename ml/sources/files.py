@@ -32,6 +32,8 @@ COMPANIONS = {
     "ratings.csv": _BESIDE_CSV | {"events": EVENTS},
     EVENTS: _BESIDE_CSV,
 }
+_OTHER_FORMATS = (".parquet", ".jsonl", ".ndjson")
+_RECBOLE = ".inter"
 
 
 @dataclass(frozen=True)
@@ -61,6 +63,8 @@ class Source:
     edition: str | None
     # Only an edition's. Other tags are the words of private users, and keywords are open to all.
     tags: Callable[[], File] | None = None
+    # Those beside a catalogue that was named. They are read only if it has TMDB's ids.
+    spare_links: Callable[[], File] | None = None
 
     @property
     def identity(self) -> str:
@@ -87,14 +91,14 @@ def open_source(path: Path, movies: Path | None = None) -> Source:
     """Open a folder, a zip or a table. `movies` replaces the catalogue found there."""
     edition = None
     if path.is_dir():
-        listing = _list_folder(path, FOLDER_DEPTH)
+        listing = list_folder(path)
         chosen = find_ratings(listing, str(path))
     elif (file := read_file(path)).is_zip:
         edition = edition_with(file.sha256)
         listing = list_zip(file, MAX_FILE_BYTES)
         chosen = find_ratings(listing, str(path))
     else:
-        listing = _list_folder(path.parent, 1) | {path: lambda: file}
+        listing = list_folder(path.parent, 1) | {path: lambda: file}
         chosen = path
 
     ratings = listing[chosen]()
@@ -102,7 +106,7 @@ def open_source(path: Path, movies: Path | None = None) -> Source:
     beside = _beside(listing, chosen)
     if edition:
         beside.pop(EVENTS, None)  # No edition has any, and these would become public with it.
-    expected = COMPANIONS.get(chosen.name.lower(), {})
+    expected = _companions(chosen, beside)
     companions = {role: beside[name]() for role, name in expected.items() if name in beside}
     if movies:
         companions["movies"] = read_file(movies)
@@ -110,14 +114,33 @@ def open_source(path: Path, movies: Path | None = None) -> Source:
     if edition and chosen != path and "movies" not in companions:
         raise DataError(f"{path} holds {edition}, but its {expected['movies']} is missing.")
     tags = beside.get(f"tags{chosen.suffix.lower()}") if edition else None
-    return Source(edition or path.resolve().name, ratings, companions, edition, tags)
+    links = links_beside(movies) if movies else None
+    return Source(edition or path.resolve().name, ratings, companions, edition, tags, links)
+
+
+def _companions(ratings: PurePath, beside: Collection[str]) -> dict[str, str]:
+    """The names of the files that go with this one, by role."""
+    stem, suffix = ratings.stem.lower(), ratings.suffix.lower()
+    if suffix == _RECBOLE:
+        return {"movies": f"{stem}.item", "users": f"{stem}.user"}
+    if suffix not in _OTHER_FORMATS:
+        return COMPANIONS.get(ratings.name.lower(), {})
+    return {
+        role: alike if (alike := name.replace(".csv", suffix)) in beside else name
+        for role, name in COMPANIONS.get(f"{stem}.csv", {}).items()
+        if role != "mark"
+    }
+
+
+def links_beside(movies: Path) -> Callable[[], File] | None:
+    return _beside(list_folder(movies.parent, 1), movies).get(_BESIDE_CSV["links"])
 
 
 def open_catalogue(path: Path) -> dict[str, File]:
     """Return a movies file by its role, and for a movies.csv the files that describe it."""
     files = {"movies": read_file(path)}
     if path.name.lower() == _BESIDE_CSV["movies"]:
-        beside = _beside(_list_folder(path.parent, 1), path)
+        beside = _beside(list_folder(path.parent, 1), path)
         names = {role: _BESIDE_CSV[role] for role in ("links", "mark")}
         files |= {role: beside[name]() for role, name in names.items() if name in beside}
     return files
@@ -161,12 +184,16 @@ def list_zip(archive: File, max_bytes: int) -> Listing:
 
 def find_ratings(listing: Collection[PurePath], place: str) -> PurePath:
     """Pick the ratings file nearest the top, or else an events file, or else the only table."""
-    known = [path for path in listing if path.name.lower() in COMPANIONS]
-    found = [path for path in known if path.name.lower() != EVENTS] or known
+    usual = [name for name in COMPANIONS if name != EVENTS]
+    ratings, events = ([stem + one for one in _OTHER_FORMATS] for stem in ("ratings", "events"))
+    found: list[PurePath] = []
+    for names in (usual, ratings, [EVENTS], events):
+        found = found or [path for path in listing if path.name.lower() in names]
+    found = found or [path for path in listing if path.suffix.lower() == _RECBOLE]
     if not found:
-        catalogues = {name for names in COMPANIONS.values() for name in names.values()}
-        tables = [path for path in listing if path.suffix.lower() in (".csv", ".tsv")]
-        found = tables if len(tables) == 1 and tables[0].name not in catalogues else []
+        catalogues = {PurePath(name).stem for name in _BESIDE_CSV.values()}
+        tables = [p for p in listing if p.suffix.lower() in (".csv", ".tsv", *_OTHER_FORMATS)]
+        found = tables if len(tables) == 1 and tables[0].stem not in catalogues else []
     if not found:
         raise DataError(f"{place} has no ratings file: none of {', '.join(COMPANIONS)} is there.")
     top = min(len(path.parts) for path in found)
@@ -184,7 +211,7 @@ def _digest(words: list[str]) -> str:
     return hashlib.sha256(" ".join(words).encode()).hexdigest()
 
 
-def _list_folder(folder: Path, depth: int) -> Listing:
+def list_folder(folder: Path, depth: int = FOLDER_DEPTH) -> Listing:
     paths = (path for level in range(depth) for path in folder.glob("*/" * level + "*"))
     return {
         path: partial(read_file, path)

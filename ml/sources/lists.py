@@ -1,5 +1,6 @@
 """A list of names in one cell: split at "|", or a JSON array where that would change a name."""
 
+import ast
 import json
 import re
 from collections.abc import Sequence
@@ -28,3 +29,18 @@ def json_list(cell: str) -> tuple[str, ...] | None:
             if all(isinstance(name, str) for name in names):
                 return tuple(names)
     return None
+
+
+def printed_list(cell: str) -> tuple[str, ...] | None:
+    """Read a list as Python or TMDB prints it: ['Drama'], or [{'id': 18, 'name': 'Drama'}]."""
+    if cell == "[]" or cell.startswith(("['", '["', "[{")):
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            names = tuple(map(name_of, ast.literal_eval(cell)))
+            "".join(names).encode()
+            return names if all(names) else None
+    return None
+
+
+def name_of(item: object) -> str:
+    name = item.get("name") if isinstance(item, dict) else item
+    return name if isinstance(name, str) else ""

@@ -4,7 +4,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -21,7 +21,7 @@ from ml.data.records import (
     imdb_id_of,
 )
 from ml.sources.layout import Columns
-from ml.sources.lists import json_list
+from ml.sources.lists import json_list, printed_list
 from ml.sources.movie_ids import MOVIE_HEADINGS, MovieIds
 from ml.sources.table import Table
 from ml.titles.normalising import year_of
@@ -38,13 +38,29 @@ _YES, _NO = ("", "1", "true", "yes", "y"), ("0", "false", "no", "n")
 _UNKNOWN = ("", "na", "n/a", "nan", "null", "none", "\\n", "-")  # As programs write no number.
 _NAME_LISTS = ("directors", "cast", "keywords")
 _OTHER_IDS = {"imdb_id": ("imdbid",), "tmdb_id": ("tmdbid",)}
+_YEAR = re.compile(r"(18[7-9]|19\d|20\d)\d(\.0)?")
+
+
+def _order_of(rows: list[list[str]]) -> tuple[str, ...] | None:
+    """Find a column of years, before the title as Netflix has it, or after."""
+    for at in (2, 3, 1):
+        cells = [row[at] for row in rows if len(row) > at and row[at].lower() not in _UNKNOWN]
+        # One row alone could be the film 1917 and its genre.
+        if len(cells) > (at == 1) and all(map(_YEAR.fullmatch, cells)):
+            order = ["movie_id", "title", "genres"]
+            order.insert(at, "year")
+            has_bare_title = at == 1 and not all(any(row[3:]) for row in rows)
+            return tuple(order[:3] if has_bare_title else order)
+    return None
+
 
 MOVIES = Columns(
     headings={
-        "movie_id": (*MOVIE_HEADINGS, "id"),
+        "movie_id": (*MOVIE_HEADINGS, "id", "tmdbid"),
         "title": ("title", "movietitle", "name"),
         "genres": ("genres", "genre"),
         "year": ("year", "releaseyear"),
+        "release_date": ("releasedate",),
         "available": ("available",),
         **_OTHER_IDS,
         "directors": ("directors", "director", "directedby"),
@@ -57,11 +73,11 @@ MOVIES = Columns(
     text=("title", "genres", "available", *_OTHER_IDS, *_NAME_LISTS, "overview", "runtime"),
     lists=("genres", *_NAME_LISTS),
     order=("movie_id", "title", "genres"),
+    order_of=_order_of,
 )
-U_ITEM = Columns(
-    headings={},
-    required=("movie_id", "title"),
-    text=("title",),
+U_ITEM = replace(
+    MOVIES,
+    order_of=lambda rows: None,
     order=("movie_id", "title", "released", "on_video", "url", "unknown", *U_ITEM_GENRES),
 )
 LINKS = Columns(
@@ -74,18 +90,22 @@ LINKS = Columns(
 def read_movies(
     tables: Mapping[str, Table], ids: Mapping[str, MovieIds]
 ) -> tuple[list[Movie], tuple[str, ...]]:
-    """Return the movies of the tables "movies" and "links", and the fields that those state."""
+    """Return the movies of the table "movies", with any "links", and the fields that they state."""
     table, movie_ids = tables["movies"], ids["movies"].tolist()
     titles = read_titles(table, "title")
     table.refuse(np.array([not title for title in titles]), "title", "is empty")
-    columns = {"title": titles, **_read_fields(table)}
+    columns = {"title": titles, **read_fields(table)}
     if U_ITEM_GENRES[-1] in table:
         flags = np.column_stack([table.integers(genre) for genre in U_ITEM_GENRES])
         columns["genres"] = [[U_ITEM_GENRES[at] for at in np.flatnonzero(row)] for row in flags]
     absent = [None] * len(table)
     if not table.exact and any(title_years := list(map(year_of, titles))):
         columns["year"] = _filled(columns.get("year", absent), title_years)
-    for field, values in _read_fields(tables["links"]).items() if "links" in tables else ():
+    if "release_date" in table:
+        released = table.text("release_date").str.extract(r"\b(\d{4})\b")[0].to_numpy(dtype=float)
+        years = table.whole(released, "release_date", 9999)
+        columns["year"] = _filled(columns.get("year", absent), years)
+    for field, values in read_fields(tables["links"]).items() if "links" in tables else ():
         linked = dict(zip(ids["links"].tolist(), values, strict=True))
         columns[field] = _filled(list(map(linked.get, movie_ids)), columns.get(field, absent))
 
@@ -107,9 +127,13 @@ def read_imdb_ids(table: Table) -> list[str | None]:
     return [imdb_id_of(number) if number else None for number in map(int, digits)]
 
 
-def _read_fields(table: Table) -> dict[str, list[Any]]:
+def read_years(table: Table) -> list[int | None]:
+    return table.whole(table.numbers("year", required=False, empty=_UNKNOWN), "year", 9999)
+
+
+def read_fields(table: Table) -> dict[str, list[Any]]:
     readers: dict[str, Callable[[Table], list[Any]]] = {
-        "year": lambda table: table.optional_integers("year", 9999),
+        "year": read_years,
         "genres": _genres,
         "imdb_id": read_imdb_ids,
         "available": _available,
@@ -161,11 +185,11 @@ def _overviews(table: Table) -> list[str | None]:
 def _names(table: Table, column: str) -> list[tuple[str, ...]]:
     lists = []
     for row, cell in enumerate(table.text(column)):
-        names = _split(cell, r"\|")
-        if not table.exact:
-            if cell.startswith(("[{", "['")):
-                table.fail(row, column, "is not a list of names with | between them")
-            names = tuple(dict.fromkeys(filter(None, map(_tidy, names)))) if cell != "[]" else ()
+        if table.exact:
+            names = _split(cell, r"\|")
+        else:
+            written = _listed(table, row, column, cell, r"\|")
+            names = tuple(dict.fromkeys(filter(None, map(_tidy, written))))
         if len(names) > MAX_NAMES:
             table.fail(row, column, f"has more than {MAX_NAMES} names")
         if any(len(name) > MAX_NAME_LENGTH for name in names):
@@ -175,6 +199,14 @@ def _names(table: Table, column: str) -> list[tuple[str, ...]]:
     return lists
 
 
+def _listed(table: Table, row: int, column: str, cell: str, separator: str) -> tuple[str, ...]:
+    if (names := json_list(cell) or printed_list(cell)) is not None:
+        return names
+    if cell.startswith(("[{", "['")):
+        table.fail(row, column, "is not a list of names with | between them")
+    return _split(cell, separator)
+
+
 def _split(cell: str, separator: str) -> tuple[str, ...]:
     return json_list(cell) or tuple(filter(None, map(str.strip, re.split(separator, cell))))
 
@@ -182,7 +214,11 @@ def _split(cell: str, separator: str) -> tuple[str, ...]:
 def _genres(table: Table) -> list[tuple[str, ...]]:
     if table.exact:
         return [_split(cell, r"\|") for cell in table.text("genres")]
-    genres = [_split(cell.replace(NO_GENRES, ""), "[|,;]") for cell in table.text("genres")]
+    is_recbole = "genres" in table and table.heading("genres").endswith(":token_seq")
+    genres = [
+        _listed(table, row, "genres", cell.replace(NO_GENRES, ""), " " if is_recbole else "[|,;]")
+        for row, cell in enumerate(table.text("genres"))
+    ]
     if table.ends_mid_line and genres and genres[-1]:
         counts, last = Counter(genre for row in genres for genre in row), genres[-1][-1]
         if counts[last] == 1 and any(g != last and g.startswith(last) for g in counts):

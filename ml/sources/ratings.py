@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ml.data.records import HIGHEST_RATING, LOWEST_RATING, user_id_problem
+from ml.errors import DataError
 from ml.numerics.arrays import Floats
 from ml.sources.layout import Columns
 from ml.sources.movie_ids import MOVIE_HEADINGS
@@ -28,6 +29,7 @@ RATINGS = Columns(
     required=("user_id", "movie_id"),
     text=("user_id", "kind"),
     order=("user_id", "movie_id", "rating", "rated_at"),
+    spaced=True,
 )
 
 
@@ -42,6 +44,11 @@ def read_user_ids(table: Table) -> pd.Categorical:
             table.refuse(written.codes == code, "user_id", problem)
     merged = pd.Categorical(user_ids)  # " 7" and "7" are one user.
     return pd.Categorical.from_codes(merged.codes[written.codes], merged.categories)
+
+
+def check_scale(scale: int) -> None:
+    if scale not in (5, 10):
+        raise DataError(f"The scale must be 5 or 10, not {scale}.")
 
 
 def read_stars(table: Table, scale: int, *, required: bool = True) -> Floats:

@@ -1,7 +1,7 @@
 """Put a source's files together as one Dataset."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,15 +12,17 @@ from ml.data.records import Movie, User, canonical_id, id_order
 from ml.errors import DataError
 from ml.sources.events import latest, read_activity
 from ml.sources.export import read_mark
-from ml.sources.files import File, Source, open_catalogue, open_source
+from ml.sources.files import File, Source, links_beside, open_catalogue, open_source
+from ml.sources.formats import open_table
 from ml.sources.keywords import TAGS, read_keywords
 from ml.sources.layout import Columns
 from ml.sources.movie_ids import MovieIds, read_movie_ids
 from ml.sources.movies import LINKS, MOVIES, U_ITEM, read_movies
-from ml.sources.ratings import RATINGS
+from ml.sources.ratings import RATINGS, check_scale
 from ml.sources.table import Table
 from ml.sources.text_table import TextTable
-from ml.sources.users import U_USER, USERS, read_users
+from ml.sources.tmdb import is_keyed_by_tmdb, renumbered
+from ml.sources.users import USERS, read_users
 
 COLUMNS = {"ratings": RATINGS, "events": RATINGS, "movies": MOVIES, "users": USERS, "links": LINKS}
 
@@ -46,10 +48,9 @@ def read_dataset(
 def parse_source(
     source: Source, scale: int = 5, encoding: str | None = None, kind: str | None = None
 ) -> Dataset:
-    if scale not in (5, 10):
-        raise DataError(f"The scale must be 5 or 10, not {scale}.")
+    check_scale(scale)
     files = {"ratings": source.ratings, **source.companions}
-    dataset = _parse(source.name, files, encoding, scale, kind, source.edition)
+    dataset = _parse(source.name, files, encoding, source.spare_links, scale, kind, source.edition)
     return replace(
         _with_keywords(dataset, source),
         fingerprint=source.fingerprint(scale, encoding, kind),
@@ -59,7 +60,7 @@ def parse_source(
 
 def read_catalogue(path: str | os.PathLike[str], encoding: str | None = None) -> Dataset:
     """Read a movies file alone. The Dataset has no ratings, events, users or fingerprint."""
-    return _parse(Path(path).name, open_catalogue(Path(path)), encoding)
+    return _parse(Path(path).name, open_catalogue(Path(path)), encoding, links_beside(Path(path)))
 
 
 def read_frames(**frames: pd.DataFrame | None) -> Dataset:
@@ -78,6 +79,7 @@ def _parse(
     name: str,
     files: Mapping[str, File],
     encoding: str | None,
+    spare_links: Callable[[], File] | None,
     scale: int = 5,
     kind: str | None = None,
     edition: str | None = None,
@@ -85,15 +87,17 @@ def _parse(
     mark = read_mark(files["mark"]) if "mark" in files else None
     encoding = encoding or (mark.encoding if mark else None)
     tables = {
-        role: TextTable(file, _columns(role, file.name), encoding, exact=bool(mark))
+        role: open_table(file, _columns(role, file.name), encoding, exact=bool(mark))
         for role, file in files.items()
         if role != "mark"
     }
+    if spare_links and "links" not in tables and is_keyed_by_tmdb(tables["movies"]):
+        tables["links"] = open_table(spare_links(), LINKS, encoding)
     dataset = _put_together(name, tables, scale, kind, edition)
     return replace(
         dataset,
         synthetic=bool(mark and mark.synthetic),
-        notes=(f"Read {', '.join(map(TextTable.as_read, tables.values()))}", *dataset.notes),
+        notes=(f"Read {', '.join(table.as_read() for table in tables.values())}", *dataset.notes),
     )
 
 
@@ -106,7 +110,7 @@ def _put_together(
 ) -> Dataset:
     ids = read_movie_ids({role: table for role, table in tables.items() if role != "users"})
     ratings, events, counts = _activity(tables, ids, scale, kind)
-    movies, movie_fields = read_movies(tables, ids) if "movies" in tables else ([], ())
+    movies, movie_fields, unlinked = _catalogue(tables, ids)
     users = read_users(tables["users"]) if "users" in tables else []
     if ratings.empty and events.empty and not movies and not users:
         role, table = next(iter(tables.items()))
@@ -128,6 +132,7 @@ def _put_together(
     text_ids = [m.movie_id for m in movies if isinstance(canonical_id(m.movie_id), str)]
     counts |= {
         f"Movie ids that are text, such as {next(iter(text_ids), '')!r}": len(text_ids),
+        "Movies left out, since the links lack their TMDB ids": unlinked,
         PLACEHOLDERS: len(unlisted_movies),
         f"Listed users with no ratings{' or events' * bool(len(events))}": len(users) - len(active),
         "Ratings halved from a scale of 10": len(ratings) if scale == 10 else 0,
@@ -138,6 +143,20 @@ def _put_together(
     return Dataset(
         name, ratings, movies, users, notes=notes, events=events, movie_fields=movie_fields
     )
+
+
+def _catalogue(
+    tables: Mapping[str, Table], ids: Mapping[str, MovieIds]
+) -> tuple[list[Movie], tuple[str, ...], int]:
+    """Return the movies, the fields that are stated, and how many movies were left out."""
+    if "movies" not in tables:
+        return [], (), 0
+    if not is_keyed_by_tmdb(tables["movies"]):
+        return *read_movies(tables, ids), 0
+    listed, fields = read_movies({"movies": tables["movies"]}, ids)
+    movies = renumbered(listed, tables, ids)
+    fields += tuple(f for f in ("imdb_id", "tmdb_id") if f in tables["links"] and f not in fields)
+    return movies, fields, len(listed) - len({movie.tmdb_id for movie in movies})
 
 
 def _activity(
@@ -187,5 +206,4 @@ def _with_keywords(dataset: Dataset, source: Source) -> Dataset:
 
 
 def _columns(role: str, file_name: str) -> Columns:
-    ml_100k = {".item": U_ITEM, ".user": U_USER}
-    return ml_100k.get(Path(file_name).suffix.lower(), COLUMNS[role])
+    return U_ITEM if Path(file_name).suffix.lower() == ".item" else COLUMNS[role]

@@ -1,6 +1,7 @@
 """Checked columns, whether they come from a file or from a DataFrame."""
 
 import math
+from collections.abc import Collection
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,7 +11,7 @@ from ml.data.records import MAX_MOVIE_ID
 from ml.errors import DataError
 from ml.numerics.arrays import Floats, Indices, Mask
 from ml.sources.layout import Columns, layout_of_header
-from ml.sources.lists import list_cell
+from ml.sources.lists import list_cell, name_of
 
 
 class Table:
@@ -28,9 +29,12 @@ class Table:
             )
         self.layout = layout
         self._frame = frame.set_axis(range(len(header)), axis=1).reset_index(drop=True)
-        for column in columns.lists:  # As a file writes them.
-            if column in self:
-                self._frame[layout.positions[column]] = self.cells(column).map(_joined)
+        for column, position in layout.positions.items():  # As a file writes them.
+            if column in columns.lists:
+                self._frame[position] = self.cells(column).map(_joined)
+            elif self.cells(column).dtype == object:
+                is_nested = self.cells(column).map(type).isin([list, dict])
+                self.refuse(is_nested, column, "is not a single value")
 
     def __len__(self) -> int:
         return len(self._frame)
@@ -41,6 +45,10 @@ class Table:
     def heading(self, column: str) -> str:
         """The column's name as the file has it."""
         return self.layout.header[self.layout.positions[column]] if self.layout.header else column
+
+    def as_read(self) -> str:
+        """What a summary says of it."""
+        return self.name
 
     def mentions(self, text: bytes) -> bool:
         """Whether it was written so in a file."""
@@ -60,8 +68,11 @@ class Table:
         """Return the cells without the spaces round them; an empty or absent one is ""."""
         return stripped(self.cells(column))
 
-    def numbers(self, column: str, *, required: bool = True) -> Floats:
-        """Return the column as floats, with NaN for an empty cell unless one is `required`."""
+    def numbers(self, column: str, *, required: bool = True, empty: Collection[str] = ()) -> Floats:
+        """Return the column as floats, with NaN for an empty cell unless one is `required`.
+
+        `empty` lists words, in lower case, that stand for an empty cell.
+        """
         cells = self.cells(column)
         if cells.dtype == np.int64:
             return cells.to_numpy(dtype=np.float64)
@@ -70,7 +81,9 @@ class Table:
             # "3,5" is a decimal comma. "1,193" could be either, and is refused below.
             points = text.str.replace(r"^(\d+),(\d{1,2})$", r"\1.\2", regex=True)
             cells = pd.to_numeric(points, errors="coerce")
-            self.refuse(cells.isna() & (text != ""), column, "is not a number")
+            self.refuse(
+                cells.isna() & ~text.str.lower().isin(["", *empty]), column, "is not a number"
+            )
         values: Floats = cells.to_numpy(dtype=np.float64)
         self.refuse(np.isinf(values), column, "is not a number")
         if required:
@@ -109,7 +122,7 @@ class Table:
 
 def _joined(cell: Any) -> object:
     is_list = isinstance(cell, list | tuple | set | np.ndarray)
-    return list_cell(list(map(str, cell))) if is_list else cell
+    return list_cell([name_of(one) or str(one) for one in cell]) if is_list else cell
 
 
 def stripped(cells: pd.Series) -> pd.Series:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterator
 from itertools import islice
@@ -23,6 +24,7 @@ MAX_COLUMNS = 200
 MAX_PADDED_CELLS = 5_000_000
 # With more code pages to choose from, Western files are misread. The others must be named.
 DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252", "gb18030"]
+_BARE_TITLE = re.compile(rb'^([^,\n]*,[^,\n]*,) *+([^"\n].*)', re.MULTILINE)
 
 
 class TextTable(Table):
@@ -38,7 +40,7 @@ class TextTable(Table):
     ) -> None:
         self.name = file.name
         self.exact = exact
-        self._bytes, self.encoding = _as_utf8(file, encoding)
+        self._bytes, self.encoding = as_utf8(file, encoding)
         self.ends_mid_line = not self._bytes.endswith(b"\n")
         line_count = self._bytes.count(b"\n")
         self._check_limits(line_count, max_rows)
@@ -50,6 +52,8 @@ class TextTable(Table):
         if not any(line.strip() for line in lines):
             raise DataError(f"{self.name} is empty.")
         self.layout = find_layout(self.name, lines, columns)
+        if self.layout.ends_in_title and self.layout.separator == ",":
+            self._bytes = _BARE_TITLE.sub(_quoted_title, self._bytes)
         self._check_cells(line_count, max_rows)
         self._frame = self._parse([column for column in columns.text if column in self])
         self._drop_empty_rows()
@@ -193,7 +197,11 @@ class TextTable(Table):
             raise DataError(f"{self.name}, line {line}: a quote is not closed.") from error
 
 
-def _as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
+def _quoted_title(line: re.Match[bytes]) -> bytes:
+    return b'%b"%b"' % (line[1], line[2].rstrip(b", ").replace(b'"', b'""'))
+
+
+def as_utf8(file: File, encoding: str | None) -> tuple[bytes, str]:
     """Return the text as UTF-8 with plain line ends, and the name of the encoding it came in."""
     raw = file.content
     encoding = (

@@ -3,11 +3,14 @@
 import pytest
 
 from benchmarks.dearest import zipped
+from ml.data.catalogue import Catalogue
+from ml.data.records import Movie
 from ml.errors import DataError, TooLargeError
 from ml.sources.files import File
 from ml.sources.personal import read_export
 from ml.sources.ratings import RATINGS
 from ml.sources.text_table import TextTable
+from ml.titles import matching
 from ml.titles.normalising import MAX_LETTERS, names_of, simplify
 
 HEADER, ROW = "user,movie,rating,name\n", "1,1,4,a\n"
@@ -34,6 +37,22 @@ def test_a_zip_of_too_many_files_is_refused():
     files = dict.fromkeys(map(str, range(10_000)), "") | {"ratings.csv": HEADER + ROW}
     with pytest.raises(TooLargeError, match="10,000 files"):
         read_export(File("export.zip", zipped(files)))
+
+
+def test_the_files_of_a_zip_share_its_limits():
+    names = "ratings.csv", "watched.csv", "watchlist.csv"
+    with pytest.raises(TooLargeError, match="40,000 rows"):
+        read_export(File("a.zip", zipped(dict.fromkeys(names, "Name,Rating\n" + "a,1\n" * 14_000))))
+    wide = "Name,Rating,Review\n" + f"a,1,{'x' * 60_000}\n" * 200
+    with pytest.raises(TooLargeError, match="20,971,520 bytes"):
+        read_export(File("a.zip", zipped(dict.fromkeys(names, wide))))
+
+
+def test_only_so_many_unknown_titles_are_searched_for(monkeypatch):
+    monkeypatch.setattr(matching, "MAX_SIMILAR_SEARCHES", 1)
+    matcher = matching.Matcher(Catalogue([Movie(1, "Low Tide", 1991)]))
+    rows = matcher.match([matching.Entry((f"Low Tide {n}",), 1991, 4) for n in "ab"]).unmatched
+    assert [len(row.candidates) for row in rows] == [1, 0]
 
 
 def test_a_long_run_of_line_ends_is_refused():

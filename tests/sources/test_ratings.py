@@ -34,6 +34,9 @@ def timed(first, second):
 SAME_AS_CLEAN = {
     "ratings.dat": "1::10::3.5::1706659200\n2::20::5::1706745600\n",
     "u.data": "1\t10\t3.5\t1706659200\n2\t20\t5\t1706745600\n",
+    "spaces between": "1 10  3.5 1706659200\n2 20  5 1706745600\n",
+    "spaces and a header": CLEAN.replace(",", " "),
+    "headings for a title": "user movie rating\n" + CLEAN,
     "no last line end": CLEAN.rstrip(),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
