@@ -51,16 +51,19 @@ def import_(
                 settings, Database.open(settings), source, progress, *options, update_again=True
             )
         print(summary)
-    elif movies or kind or scale != 5:
-        raise DataError(
-            "--movies, --kind and --scale do not go with --user: the export names its own."
-        )
+    elif movies or kind:
+        raise DataError("--movies and --kind do not go with --user: the export names its own.")
     else:
-        _import_personal(home, Path(source), user, encoding, restore_deleted)
+        _import_personal(home, Path(source), user, encoding, scale, restore_deleted)
 
 
 def _import_personal(
-    home: Path | None, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
+    home: Path | None,
+    path: Path,
+    user_id: str,
+    encoding: str | None,
+    scale: int,
+    restore_deleted: bool,
 ) -> None:
     from app.access import OPERATOR
     from app.service import importing, opening, personal
@@ -68,17 +71,22 @@ def _import_personal(
     if problem := user_id_problem(user_id):
         raise DataError(f"--user {problem}.")
     service = opening.open_used(home)
-    read, matches, stored = personal.import_file(service, path, user_id, encoding, restore_deleted)
+    read, matches, stored = personal.import_file(
+        service, path, user_id, encoding, scale, restore_deleted
+    )
     rows = stored["unmatched"]
     for row in rows:
         if row["reason"] != "newer_than_catalogue" or not matches.mostly_newer:
             guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
             line = f"{row['reason'].replace('_', ' ')}: {row['title']} ({row['year'] or 'no year'})"
+            line += "" if row["kind"] == "rating" else f", {row['kind']}"
             print(f"{line}. Perhaps {guesses}" if guesses else line)
     print(f"Imported {stored['imported']:,} ratings for user {user_id}.\n  Read {read}")
+    for kind, count in stored["events"].items():
+        print(f"  Events, {kind}: {count:,}")
     left_out = Counter(row["reason"].replace("_", " ") for row in rows)
     left_out["older than the stored rating"] = stored["kept"]
-    left_out["deleted since (see --restore-deleted)"] = stored["deleted"]
+    left_out["deleted since (see --restore-deleted)"] = stored["deleted"] + stored["deleted_events"]
     for reason, count in (+left_out).items():
         print(f"  Left out, {reason}: {count:,}")
     if newer := personal.newer_edition(service.state(OPERATOR), matches):

@@ -153,10 +153,18 @@ class StoredOut(TypedDict):
     stored: int
 
 
+class MatchedEvent(TypedDict):
+    movie_id: MovieId
+    kind: EventKind
+    at: datetime | None
+
+
 class UnmatchedOut(TypedDict):
     title: str
     year: int | None
+    kind: Literal["rating"] | EventKind
     rating: float | None
+    at: datetime | None
     reason: Cause
     candidates: list[Titled]
 
@@ -169,12 +177,16 @@ class Leftovers(TypedDict):
 class MatchOut(Leftovers):
     ratings: Annotated[list[MatchedRating], Field(description="Ready to be an inline history.")]
     movies: Annotated[list[MovieOut], Field(description="The movie of each rating, in order.")]
+    events: Annotated[list[MatchedEvent], Field(description="Ready to be inline events.")]
+    event_movies: Annotated[list[MovieOut], Field(description="The movie of each event, in order.")]
 
 
 class ImportOut(Leftovers):
     imported: int
     kept: Annotated[int, Field(description="Matched, but the user's newer rating stays.")]
     deleted: Annotated[int, Field(description="Matched, but deleted. See `restore_deleted`.")]
+    events: Annotated[dict[EventKind, int], Field(description="How many of each kind are stored.")]
+    deleted_events: int
 
 
 def as_time(seconds: float | None) -> datetime | None:

@@ -42,13 +42,15 @@ def describe(state: State, listed: Sequence[Movie]) -> list[MovieOut]:
     ]
 
 
-def find(state: State, query: str, filters: Filters, **ids: Any) -> list[Movie]:
+def find(
+    state: State, query: str, filters: Filters, nearest: bool = True, **ids: Any
+) -> list[Movie]:
     """Matches for the query, best-known first; with no query, every movie in order of id.
 
     `ids` may give an `imdb_id` or a `tmdb_id` that they must have.
     """
     if query.strip():
-        ordered = np.array(state.titles.search(query, state.popularity), dtype=int)
+        ordered = np.array(state.titles.search(query, state.popularity, nearest), dtype=int)
     else:
         ordered = state.in_order_of_id
     passing = ordered[filters.mask(state.catalogue)[ordered]]
@@ -104,7 +106,8 @@ def id_of(state: State, id_or_title: str) -> MovieId:
 
 def the_one_titled(state: State, title: str) -> Movie:
     named = sorted(state.titles.named(title))
-    found = [state.catalogue.movies[index] for index in named] or find(state, title, Filters())
+    found = [state.catalogue.movies[index] for index in named]
+    found = found or find(state, title, Filters(), nearest=False)  # Nobody looks this one over.
     if not found:
         raise NotFoundError(f"No movie's title matches {title!r}.")
     if len(found) > 1:

@@ -1,33 +1,40 @@
 """Match and store one person's Letterboxd or IMDb export, for the API and the command line."""
 
+from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from app.access import OPERATOR
 from app.service.answers import ImportOut, Leftovers, MatchOut, UnmatchedOut, as_time
 from app.service.movies import describe
 from app.service.service import Service
 from app.service.state import State
-from app.store import deletions, ratings, users
-from ml.data.records import User
+from app.store import deletions, events, ratings, users
+from ml.data.records import Kind, User
 from ml.sources.files import File
 from ml.titles.matching import Matches
 
 LATEST_SMALL_ENDS = 2018
 
 
-def match(state: State, file: File) -> Matches:
+def match(state: State, file: File, scale: int) -> Matches:
     from ml.sources.personal import read_export  # Loads pandas, which predictions do without.
 
-    return state.matcher.match(read_export(file).entries)
+    return state.matcher.match(read_export(file, scale=scale).entries)
 
 
 def import_file(
-    service: Service, path: Path, user_id: str, encoding: str | None, restore_deleted: bool
+    service: Service,
+    path: Path,
+    user_id: str,
+    encoding: str | None,
+    scale: int,
+    restore_deleted: bool,
 ) -> tuple[str, Matches, ImportOut]:
     """Return how the file was read, what matched, and what became of that."""
     from ml.sources.personal import read_export
 
-    export = read_export(path, encoding)
+    export = read_export(path, encoding, scale)
     matches = service.state(OPERATOR).matcher.match(export.entries)
     return export.as_read(), matches, store(service, user_id, matches, restore_deleted)
 
@@ -37,13 +44,22 @@ def store(service: Service, user_id: str, matches: Matches, restore: bool) -> Im
     with service.database.writing() as connection:
         deleted = deletions.of(connection, [] if restore else [user_id])
         wanted = [r for r in matches.ratings if not deleted.covers(user_id, r.movie_id, r.rated_at)]
+        done = [
+            events.Event(user_id, movie_id, kind, at)
+            for movie_id, kind, at in matches.events
+            if not deleted.covers(user_id, movie_id, at, kind)
+        ]
         users.touch(connection, deleted.spared([User(user_id)]))
         count = ratings.put(connection, [(user_id, rating) for rating in wanted], imported=True)
+        if done:
+            events.put(connection, done, imported=True)
     return {
         **_leftovers(service.state(OPERATOR), matches),
         "imported": count,
         "kept": len(wanted) - count,
         "deleted": len(matches.ratings) - len(wanted),
+        "events": Counter(_name(event.kind) for event in done),
+        "deleted_events": len(matches.events) - len(done),
     }
 
 
@@ -55,7 +71,18 @@ def describe_matches(state: State, matches: Matches) -> MatchOut:
             for movie_id, stars, rated_at in matches.ratings
         ],
         "movies": describe(state, [state.catalogue.movie(r.movie_id) for r in matches.ratings]),
+        "events": [
+            {"movie_id": movie_id, "kind": _name(kind), "at": as_time(at)}
+            for movie_id, kind, at in matches.events
+        ],
+        "event_movies": describe(
+            state, [state.catalogue.movie(e.movie_id) for e in matches.events]
+        ),
     }
+
+
+def _name(kind: Kind) -> Any:
+    return kind.name.lower()
 
 
 def _leftovers(state: State, matches: Matches) -> Leftovers:
@@ -63,7 +90,9 @@ def _leftovers(state: State, matches: Matches) -> Leftovers:
         {
             "title": entry.titles[0],
             "year": entry.year,
+            "kind": _name(entry.kind),
             "rating": entry.rating,
+            "at": as_time(entry.rated_at),
             "reason": reason,
             "candidates": [{"movie_id": movie.movie_id, "title": movie.title} for movie in movies],
         }

@@ -44,11 +44,12 @@ def page(
     return connection.execute(query.limit(limit).offset(offset)).all(), total
 
 
-def put(connection: Connection, given: Sequence[Event]) -> int:
+def put(connection: Connection, given: Sequence[Event], *, imported: bool = False) -> int:
     """Store events, creating users and placeholders as needed. Return how many are distinct.
 
     One with no time gets the present one, in the order given, unless it repeats what stands: a
-    retried request then changes nothing, while a like after a dislike still counts.
+    retried request then changes nothing, while a like after a dislike still counts. If it is
+    `imported`, no time stays no time, the oldest.
     """
     movies.add_placeholders(connection, (event.movie_id for event in given))
     movie_keys = movies.keys(connection, (event.movie_id for event in given))
@@ -60,7 +61,9 @@ def put(connection: Connection, given: Sequence[Event]) -> int:
     now, changed = time.time(), {}
     for place, (pair, kind, at) in enumerate(keyed):
         times, rivals = stored[pair], _RIVALS.get(kind, ())
-        if at is None:
+        if at is None and imported:
+            at = _NO_TIME
+        elif at is None:
             is_last_word = all(last_place.get((pair, one), -1) < place for one in rivals)
             if kind in times and not (
                 is_last_word and any(times.get(one, _ABSENT) >= times[kind] for one in rivals)
@@ -71,7 +74,8 @@ def put(connection: Connection, given: Sequence[Event]) -> int:
             times[kind] = changed[*pair, int(kind)] = at
     if changed:
         rows = [
-            dict(zip(events.c.keys(), (*key, at, now), strict=True)) for key, at in changed.items()
+            dict(zip(events.c.keys(), (*key, None if at == _NO_TIME else at, now), strict=True))
+            for key, at in changed.items()
         ]
         connection.execute(upsert(connection.dialect.name, events, ("at", "stored_at")), rows)
         histories.repack(connection, list({user_key for user_key, _, _ in changed}))

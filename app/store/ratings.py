@@ -56,7 +56,7 @@ def put(
 
     A rating with no time gets the present one, unless it repeats what stands: a retried
     request then changes nothing. Of two given for one movie and user, the later stands. It
-    replaces whatever is stored, unless it is `imported`.
+    replaces whatever is stored, unless it is `imported`: then no time stays no time, the oldest.
     """
     if not given:
         return 0
@@ -64,10 +64,10 @@ def put(
     user_keys = users.touch(connection, [User(user_id) for user_id in dict(given)])
     now = round(time.time(), 6)
 
-    def when(rating: Rating) -> float:
-        return now if rating.rated_at is None else rating.rated_at
+    def when(rating: Rating) -> float | None:
+        return now if rating.rated_at is None and not imported else rating.rated_at
 
-    oldest_first = sorted(given, key=lambda pair: when(pair[1]))
+    oldest_first = sorted(given, key=lambda pair: when(pair[1]) or 0)
     latest = {(user_keys[user_id], movie_keys[r.movie_id]): r for user_id, r in oldest_first}
     rows = [
         dict(zip(ratings.c.keys(), (*pair, r.rating, when(r), now), strict=True))
@@ -80,7 +80,9 @@ def put(
         for (user, movie), r in latest.items()
         if (user, movie) not in new
     ]
-    change = _CHANGE.where(*_ONE, gives_way_to(_TIME) if imported else sa.true())
+    change = _CHANGE.where(*_ONE)
+    if imported:
+        change = change.where(gives_way_to(_TIME)).values(rated_at=_TIME)
     changed = connection.execute(change, changes).rowcount if changes else 0
     histories.repack(connection, list(user_keys.values()))
     return len(new) + changed

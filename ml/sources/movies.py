@@ -49,8 +49,9 @@ def _order_of(rows: list[list[str]]) -> tuple[str, ...] | None:
         if len(cells) > (at == 1) and all(map(_YEAR.fullmatch, cells)):
             order = ["movie_id", "title", "genres"]
             order.insert(at, "year")
-            has_bare_title = at == 1 and not all(any(row[3:]) for row in rows)
-            return tuple(order[:3] if has_bare_title else order)
+            # Cells that only some rows have are the rest of a title with commas.
+            is_ragged = 3 in map(len, rows) or 2 * sum(any(row[3:]) for row in rows) < len(rows)
+            return tuple(order[:3] if at == 1 and is_ragged else order)
     return None
 
 

@@ -66,7 +66,7 @@ def read_export(source: File | Path, encoding: str | None = None, scale: int = 5
         if sum(map(len, tables)) > MAX_ROWS_IN_ALL:
             raise TooLargeError(f"The export has more than {MAX_ROWS_IN_ALL:,} rows, the limit.")
         entries += _entries(table, scale)
-    # Stars say that a film was seen, and say more than a heart, which would take their place.
+    # Stars say that a film was seen, and say more than a heart.
     rated = {entry.film for entry in entries if entry.rating is not None}
     implied = (Kind.WATCH, Kind.LIKE)
     return Export([e for e in entries if e.kind not in implied or e.film not in rated], tables)
@@ -129,7 +129,8 @@ def _entries(table: TextTable, scale: int) -> Iterator[Entry]:
             yield entry
         # A diary lists only what was seen, and so does a 0. IMDb's lists leave the rest empty too.
         if kind := listed or (Kind.WATCH if stars == 0 or "letterboxd" in table else None):
-            yield entry._replace(rating=None, kind=kind)
+            # The later of stars and a heart stands, so a heart with no time replaces no stars.
+            yield entry._replace(rating=None, kind=kind, rated_at=None if kind == Kind.LIKE else at)
 
 
 def _kind_of_list(table: TextTable) -> Kind | None:

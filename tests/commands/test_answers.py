@@ -85,6 +85,7 @@ def test_help_and_serving_load_no_training_library():
         ("app.cli.main", "pydantic"),
         ("app.service.importing", "numba"),
         ("app.cli.server", "pandas"),
+        ("ml.sources.reader", "polars"),
     ]:
         code = (
             f"import sys, {module}; sys.exit({heavy!r} in sys.modules or 'sklearn' in sys.modules)"

@@ -48,7 +48,7 @@ def as_json_lines(records):
     [
         ("1,1991,Low Tide\n2,NULL,B\n3,2001,C\n", Movie(1, "Low Tide", 1991)),
         ('1,1991,Red, "Hot", Blue\n2,2001,"B, C"\n', Movie(1, 'Red, "Hot", Blue', 1991)),
-        ("1,1991,Low Tide,Drama\n2,2001,B,War\n", Movie(1, "Low Tide", 1991, ("Drama",))),
+        ("1,1991,Low Tide,Drama\n2,2001,B,\n", Movie(1, "Low Tide", 1991, ("Drama",))),
         ("1,Low Tide,1991\n", Movie(1, "Low Tide", 1991)),
         ("1,1917,2019,War\n2,2012,2009,War\n", Movie(1, "1917", 2019, ("War",))),
         ("1,Low Tide,Drama,1991\n", Movie(1, "Low Tide", 1991, ("Drama",))),

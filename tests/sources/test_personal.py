@@ -57,6 +57,10 @@ def test_a_folder_reads_as_its_zip(tmp_path):
     assert summary(read_export(tmp_path).entries) == EVERYTHING
 
 
+def test_a_heart_has_no_time_so_that_any_stars_outrank_it():
+    assert {e.rated_at for e in entries(LETTERBOXD["likes/films.csv"], "likes.csv")} == {None}
+
+
 def test_someone_who_never_rates():
     files = {"ratings.csv": RATED, "watched.csv": LETTERBOXD["watched.csv"], "watchlist.csv": LIST}
     assert [entry.kind for entry in entries(zipped(files))] == [Kind.WATCH] * 2
