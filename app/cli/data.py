@@ -80,7 +80,9 @@ def _import_personal(
             guesses = "; ".join(f"{c['title']}, id {c['movie_id']}" for c in row["candidates"])
             line = f"{row['reason'].replace('_', ' ')}: {row['title']} ({row['year'] or 'no year'})"
             line += "" if row["kind"] == "rating" else f", {row['kind']}"
-            print(f"{line}. Perhaps {guesses}" if guesses else line)
+            print(
+                f"{line}. Perhaps {guesses}" if guesses and row["reason"] != "not_rated" else line
+            )
     print(f"Imported {stored['imported']:,} ratings for user {user_id}.\n  Read {read}")
     for kind, count in stored["events"].items():
         print(f"  Events, {kind}: {count:,}")

@@ -60,7 +60,8 @@ class Export(NamedTuple):
 def read_export(source: File | Path, encoding: str | None = None, scale: int = 5) -> Export:
     """Read a table, or Letterboxd's zip or folder. `scale` is for a table that names none."""
     check_scale(scale)
-    entries, tables = [], []
+    entries: list[Entry] = []
+    tables = []
     for file in _files(source):
         tables.append(table := TextTable(file, EXPORT, encoding, max_rows=MAX_ROWS))
         if sum(map(len, tables)) > MAX_ROWS_IN_ALL:

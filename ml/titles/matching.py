@@ -90,6 +90,9 @@ class _Name(NamedTuple):
     movie: Movie
 
 
+_Named = list[tuple[Strength, Movie]]
+
+
 class Matcher:
     def __init__(self, catalogue: Catalogue) -> None:
         self._by_imdb_id = {movie.imdb_id: movie for movie in catalogue.movies if movie.imdb_id}
@@ -120,13 +123,13 @@ class Matcher:
         unmatched = []
         for entry in entries:
             movie = found.get(entry.film)
-            reason, candidates = ("not_rated", [movie]) if movie else missed[entry.film]
+            reason, candidates = (None, [movie]) if movie else missed[entry.film]
             if entry.kind == Kind.RATING and entry.rating is None and reason != "not_a_film":
                 unmatched.append(Unmatched(entry, "not_rated", candidates))
-            elif not movie:
+            elif reason:
                 unmatched.append(Unmatched(entry, reason, candidates))
             else:  # Rows for one film are a change of mind.
-                key = movie.movie_id, entry.kind
+                key = found[entry.film].movie_id, entry.kind
                 if (entry.rated_at or 0) >= (latest.get(key, entry).rated_at or 0):
                     latest[key] = entry
         ratings, events = [], []
@@ -138,17 +141,19 @@ class Matcher:
         return Matches(ratings, events, unmatched)
 
     def best(self, entry: Entry) -> tuple[Strength, list[Movie]]:
-        """Return the movies with the strongest proof, and its strength.
+        """Return the movies with the strongest proof, and its strength."""
+        return self._best(entry, self._named(entry))
 
-        A proof may leave one doubt and never two: only part of the title, another article, or a
-        year that is off by one or unknown. Where several films have the title, it may leave none.
+    def _best(self, entry: Entry, named: _Named) -> tuple[Strength, list[Movie]]:
+        """A proof may leave one doubt and never two, and none if several films have the title.
+
+        A doubt is only part of the title, another article, or a year off by one or unknown.
         """
         if entry.imdb_id in self._by_imdb_id:
             return Strength(0, Proof.IMDB_ID), [self._by_imdb_id[entry.imdb_id]]
-        named = self._named(entry) if entry.is_film and entry.year else []
         namesakes = {m.movie_id for by, m in named if not by.doubts}
         found: dict[Strength, dict[Movie, None]] = defaultdict(dict)
-        for strength, movie in named:
+        for strength, movie in named if entry.is_film else ():
             if self._is_of_its_time(movie, entry) and not (entry.imdb_id and movie.imdb_id):
                 doubts = strength.doubts + (movie.year != entry.year)
                 if doubts <= (namesakes <= {movie.movie_id}):
@@ -164,20 +169,21 @@ class Matcher:
         missed: dict[Entry, tuple[Cause, list[Movie]]] = {}
         searches = 0
         for film in films:
-            strength, movies = self.best(film)
+            named = self._named(film)
+            strength, movies = self._best(film, named)
             if len(movies) == 1:
                 claims[movies[0]][film] = strength
             elif movies:
                 missed[film] = "ambiguous", movies[:MAX_CANDIDATES]
             elif not film.is_film:
-                missed[film] = "not_a_film", self._near_misses(film, [])
+                missed[film] = "not_a_film", self._near_misses(film, named, [])
             elif film.year and self.last_year and film.year > self.last_year:
-                missed[film] = "newer_than_catalogue", self._near_misses(film, [])
+                missed[film] = "newer_than_catalogue", self._near_misses(film, named, [])
             else:
                 searches += 1
                 similar = self._similar(film) if searches <= MAX_SIMILAR_SEARCHES else []
-                of_any_year = [movie for _, movie in self._named(film)]
-                missed[film] = "not_found", self._near_misses(film, similar + of_any_year)
+                of_any_year = [movie for _, movie in named]
+                missed[film] = "not_found", self._near_misses(film, named, similar + of_any_year)
 
         found = {}
         for movie, claimed in claims.items():  # Different films cannot all be this movie.
@@ -188,7 +194,7 @@ class Matcher:
             missed |= {film: ("ambiguous", [movie]) for film in claimed if film not in found}
         return found, missed
 
-    def _named(self, entry: Entry) -> list[tuple[Strength, Movie]]:
+    def _named(self, entry: Entry) -> _Named:
         """The movies of any year that go by one of the entry's titles, the strongest first."""
         whole = {name for title in entry.titles for name in (title, names_of(title)[0])}
         found = []
@@ -209,8 +215,8 @@ class Matcher:
             return abs(entry.year - movie.year) <= 1
         return not self.last_year or entry.year <= self.last_year + 1
 
-    def _near_misses(self, entry: Entry, others: list[Movie]) -> list[Movie]:
-        near = [movie for _, movie in self._named(entry) if self._is_of_its_time(movie, entry)]
+    def _near_misses(self, entry: Entry, named: _Named, others: list[Movie]) -> list[Movie]:
+        near = [movie for _, movie in named if self._is_of_its_time(movie, entry)]
         return list({movie.movie_id: movie for movie in near + others}.values())[:MAX_CANDIDATES]
 
     def _similar(self, entry: Entry) -> list[Movie]:
