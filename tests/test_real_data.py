@@ -80,10 +80,22 @@ def test_a_cut_off_file_of_an_edition_is_named(movielens, tmp_path, name):
 
 def test_the_top_ten_meets_its_targets(ml_1m_model):
     ranking = ml_1m_model.report["ranking"]
-    assert (
-        ranking["ndcg"] >= 0.168
-    )  # Of a sample of 2,000 users, so a little under the benchmark's.
+    # These are of a sample of 2,000 users, so they differ a little from the benchmark's.
+    assert ranking["ndcg"] >= 0.168
     assert ranking["disliked_share"] <= 0.145
+
+
+def test_the_smaller_of_two_tastes_shows(ml_1m_model):
+    terminators_die_hard_matrix, austen = [1240, 589, 1036, 2571], [17, 838]
+    picks = ml_1m_model.recommend(dict.fromkeys(terminators_die_hard_matrix + austen, 5))
+    genres = [genre for pick in picks for genre in pick.movie.genres]
+    assert genres.count("Action") >= 5
+    assert genres.count("Romance") >= 1
+
+
+def test_three_stars_for_horror_do_not_bring_horror_that_would_be_disliked(ml_1m_model):
+    shining_halloween_exorcist = dict.fromkeys([1258, 1982, 1997], 3)
+    assert min(p.probability for p in ml_1m_model.recommend(shining_halloween_exorcist)) > 0.38
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,10 @@ class Popularity(InterestComponent):
         week = max(settings.quietest_week, settings.smallest_week_share * so_far[-1], lately)
         ages = so_far[-1] - so_far + by_hour / 2
         moments = data.partitions.sum(_moments_by_hour, ages, week, settings)
+        # Exact sums would tell which rare movies one user chose, and when. A rough trend cannot.
+        is_rare = data.counts.ratings < MIN_RATERS
+        moments[0][:, is_rare] = np.round(2 * _trend(moments)[:, is_rare]) / 2
+        moments[1][:, is_rare] = 0
         hours = so_far.searchsorted(np.linspace(0.01, 1, 100) * so_far[-1]).clip(max=last)
         counts, years = data.counts, np.nan_to_num(data.catalogue.years)
         times = (hours + 1.0) * _HOUR
@@ -105,16 +109,14 @@ class Popularity(InterestComponent):
     @cached_property
     def trend(self) -> Floats:
         """(half-lives and then none, movies)"""
-        gap = self.moments[0] ** 2 - self.moments[1]
-        return np.sqrt(gap * (gap > 1e-9 * self.moments[1]))  # Rounding is no second user.
+        return _trend(self.moments)
 
     @property
     def surges(self) -> Floats:
-        """By movie, the share of this week's trend that its slow trend and luck do not explain."""
+        """By movie, the share of a week's entries that its slow trend and luck do not explain."""
         current, slow = self.trend[1], self.trend[-2]
-        totals = self.moments[0, [1, -2]].sum(axis=1) + 1e-9
-        usual = slow * totals[0] / totals[1]
-        return (current - 2 * usual - _LUCK).clip(0) / totals[0]
+        usual = slow * current.sum() / (slow.sum() + 1e-9)
+        return (current - 2 * usual - _LUCK).clip(0) / self.week
 
     @property
     def signal_names(self) -> list[str]:
@@ -165,14 +167,20 @@ class Popularity(InterestComponent):
 _FLAGS = ("unseen", "rare", "new", "unseen_and_new")
 
 
+def _trend(moments: Floats) -> Floats:
+    gap = moments[0] ** 2 - moments[1]
+    return np.sqrt(gap * (gap > 1e-9 * moments[1]))  # Rounding is no second user.
+
+
 def _say(ratings: RatingMatrix, settings: Settings) -> Floats:
     """So that one long sitting, or one imported diary, does not take the trend over."""
     return np.sqrt((settings.full_say_entries / ratings.user_counts[ratings.users]).clip(max=1))
 
 
 def _hours(ratings: RatingMatrix, now: int) -> Indices:
-    """Those with no time count as the oldest, and a wrong clock cannot reach into the future."""
-    return (np.nan_to_num(ratings.rated_at) // _HOUR).clip(0, now).astype(np.intp)
+    """Those with no time count as the oldest, as do those more than a day ahead of the clock."""
+    hours = np.nan_to_num(ratings.rated_at) // _HOUR
+    return np.where(hours > now + 24, 0, hours).clip(0, now).astype(np.intp)
 
 
 def _say_by_hour(ratings: RatingMatrix, settings: Settings, now: int) -> Floats:

@@ -5,7 +5,6 @@ on with a sitting, and one for a viewer who returns another day. Each is a softm
 movies that are still open to the viewer, linear in features named "signal" or "signal*trait":
 
     interest = gate * softmax(weights[0] . features) + (1 - gate) * softmax(weights[1] . features)
-    score = interest * probability ** caution
 """
 
 import math
@@ -33,12 +32,12 @@ class Settings:
     watchlist_boost: float = 5
     # A past in which nothing caught on teaches no weight for it. So a viewer's interest in a movie
     # is at least this part of its surge.
-    surge_floor: float = 0.7
+    surge_floor: float = 0.8
     # In a history this short, each liked movie gets its turn among the first picks.
-    short_history: int = 15
+    short_history: int = 19
     turns: int = 20
     candidates: int = 200
-    fatigue: float = 0.9
+    fatigue: float = 7
     group_caution: float = 4  # A group has more people to disappoint.
 
 
@@ -63,12 +62,15 @@ class Ranker:
 
 
 def habits(activity: History, times: Floats, settings: Settings) -> Floats:
-    """How long ago a viewer was last here, and how they spread their entries over sittings."""
+    """How long ago a viewer was last here, and how they spread their entries over sittings.
+
+    The last is 1, for the intercept.
+    """
     own = np.sort(np.fmax(activity.rated_at, 0))
     breaks = np.flatnonzero(own[1:] - own[:-1] > settings.sitting_gap)
     last_sitting = len(own) - 1 - (breaks[-1] if len(breaks) else -1)
     since = 1.01 - times.searchsorted(own[-1]) / len(times)
-    return np.log([since, 1 + len(breaks), 1 + len(own), last_sitting, math.e])
+    return np.array([*map(math.log, (since, 1 + len(breaks), 1 + len(own), last_sitting)), 1])
 
 
 class Signals:
@@ -112,7 +114,8 @@ class Signals:
 
 
 class Interest:
-    def __init__(self, ranker: Ranker, components: Mapping[str, Any]) -> None:
+    def __init__(self, ranker: Ranker, components: Mapping[str, Any], like_above: float) -> None:
+        self._like_above = like_above
         self.ranker, self.signals = ranker, Signals(ranker.features, components)
         popularity: Popularity = components[Popularity.name]
         self.times, surges = popularity.times, popularity.surges
@@ -135,16 +138,18 @@ class Interest:
         interest[activity.movies[activity.kinds == Kind.WATCHLIST]] *= (
             ranker.settings.watchlist_boost
         )
-        if 1 < len(activity) <= ranker.settings.short_history:
+        if len(activity) <= ranker.settings.short_history:
             self._take_turns(viewer, interest, gate)
         return interest, float(shares @ ranker.cautions)
 
     def _take_turns(self, viewer: Viewer, interest: Floats, gate: float) -> None:
         """So that one strong taste cannot drown out another. It matters less on returning."""
-        settings = self.ranker.settings
+        settings, liked = self.ranker.settings, viewer.activity.stars > self._like_above
+        if liked.sum() < 2:
+            return
         count = min(settings.candidates, len(interest))
         top = np.argpartition(interest, -count)[-count:]
-        credit = self.signals.influence(viewer, top) ** 2 + 1e-9
+        credit = self.signals.influence(viewer, top).compress(liked, axis=1) ** 2 + 1e-9
         credit /= credit.sum(axis=1, keepdims=True)
         say = _says(interest[top], credit, settings.turns, settings.fatigue * gate)
         interest *= say.min()  # The rest stay below the candidates.
@@ -153,15 +158,17 @@ class Interest:
 
 @compiled
 def _says(interest: Vector32, credit: Matrix, turns: Integer, fatigue: Real) -> Vector:
-    """Pick movies one by one. The entries behind each pick have less say in the next."""
-    of_entries, of_movies = np.ones(credit.shape[1]), np.ones(len(credit))
+    """Pick movies one by one. An entry that has had more than its share has less say next time."""
+    excess, of_movies = np.zeros(credit.shape[1]), np.ones(len(credit))
     is_picked = np.zeros(len(credit), dtype=np.bool_)
     for _ in range(min(turns, len(credit))):
         for movie in np.flatnonzero(~is_picked):
-            of_movies[movie] = 0
-            for entry, say in enumerate(of_entries):
-                of_movies[movie] += credit[movie, entry] * say
+            total = 0.0
+            for entry, share in enumerate(credit[movie]):
+                total += share * excess[entry]
+            of_movies[movie] = math.exp(-fatigue * total)
         pick = np.argmax(np.where(is_picked, -1, interest * of_movies))
         is_picked[pick] = True
-        of_entries *= 1 - fatigue * credit[pick]
+        excess += credit[pick]
+        excess -= excess.mean()
     return of_movies

@@ -26,7 +26,7 @@ EVENT_OFFSETS = {
     "watch": 1.0,
     "dismiss": -2.0,
     "watchlist": 0.5,
-    "click": 0.0,
+    "click": 0.25,
 }
 # By Kind. Of a movie's entries, the latest of those that rank highest stands.
 _RANKS = np.array([3, 3, 3, 2, 2, 1, 0])

@@ -56,9 +56,11 @@ def similarities(catalogue: Catalogue, components: Mapping[str, Any], movie: int
     return 0.5 * np.maximum(fans, details) + (0.35 * appeal + 0.15 * genres) * known
 
 
-def trending(popularity: Popularity) -> Floats:
+def trending(components: Mapping[str, Any]) -> Floats:
     """With no trend to go by, the most liked come first, though never for one user's sake."""
-    return popularity.trend[1] + 1e-6 * np.log(popularity.likes.clip(1))
+    own, lent = components[Popularity.name], components.get(BORROWED + Popularity.name)
+    likes = own.likes.clip(1) + (lent.likes / (lent.likes.max() + 1) if lent else 0)
+    return own.trend[1] + 1e-6 * np.log(likes)
 
 
 def starters(components: Mapping[str, Any], allowed: Mask) -> Indices:

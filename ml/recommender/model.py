@@ -248,7 +248,7 @@ class Model:
         self, limit: int = 10, offset: int = 0, filters: Filters | None = None
     ) -> list[Movie]:
         """List what is being watched and liked now, and then the home's other favourites."""
-        scores = browsing.trending(self.components[Popularity.name])
+        scores = browsing.trending(self.components)
         page = browsing.best(scores, self._allowed(filters), offset + limit)[offset:]
         return [self.catalogue.movies[index] for index in page]
 
@@ -272,7 +272,7 @@ class Model:
 
     @cached_property
     def interest(self) -> Interest:
-        return Interest(self.ranker, self.components)
+        return Interest(self.ranker, self.components, self.settings["like_above"])
 
     def classifier(self, name: str) -> Classifier:
         if not self.stackers:

@@ -8,7 +8,7 @@ import numpy as np
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.viewer import Viewer
 from ml.data.records import Kind, Movie
-from ml.numerics.arrays import Floats, Indices
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.ranking import Scorer
 
 SHORTLIST, MAX_MEASURED = 4, 60  # Each entry that is measured costs a fold-in.
@@ -25,20 +25,19 @@ def picked_because(
     scorer: Scorer, viewers: Sequence[Viewer], ranked: Indices, picks: Indices, like_above: float
 ) -> list[PickedBecause]:
     """`ranked` is the list round the picks, in order. A movie is named by ranking without it."""
-    at, scores = (
-        np.array([ranked.tolist().index(pick) for pick in picks]),
-        scorer.scores(viewers, ranked),
-    )
-    shortlist = _shortlist(scorer, viewers, picks, like_above)
+    at = np.array([ranked.tolist().index(pick) for pick in picks])
+    scores = scorer.scores(viewers, ranked)
+    places = (scores > scores[at, None]).sum(axis=1)
+    shortlist, pulls_hard = _shortlist(scorer, viewers, picks, like_above)
     falls, losses = np.zeros((2, len(shortlist) + 1, len(picks)))
     for row, (member, movie) in enumerate(shortlist):
         group = [one.without(movie) if n == member else one for n, one in enumerate(viewers)]
         without = scorer.scores(group, ranked)
-        falls[row] = (without > without[at, None]).sum(axis=1) - (scores > scores[at, None]).sum(
-            axis=1
-        )
-        losses[row] = np.log(scores[at] / scores.sum()) - np.log(without[at] / without.sum())
-    strongest = np.argmax(falls + np.tanh(losses) / 2, axis=0)
+        falls[row] = (without > without[at, None]).sum(axis=1) - places
+        losses[row] = np.log(scores[at] / without[at])
+    # A pick also falls when its rivals rise, so an entry that draws it in itself comes first.
+    is_direct = np.pad(pulls_hard, ((0, 1), (0, 0))) & (falls > 0)
+    strongest = np.argmax(len(ranked) * is_direct + falls + np.tanh(losses) / 2, axis=0)
 
     stranger = Viewer(viewers[0].activity[:0], viewers[0].catalogue, viewers[0].components)
     everyones = np.argsort(-scorer.interest(stranger)[0])[:EVERYONES]
@@ -64,15 +63,21 @@ def picked_because(
 
 def _shortlist(
     scorer: Scorer, viewers: Sequence[Viewer], picks: Indices, like_above: float
-) -> list[tuple[int, int]]:
-    """The (member, movie) of those entries that seem to pull hardest. None is of a dislike."""
-    entries, pulls = [], []
+) -> tuple[list[tuple[int, int]], Mask]:
+    """The (member, movie) of the entries that seem to pull hardest, and which picks each pulls.
+
+    They are of what the member liked or, failing any, was lukewarm about.
+    """
+    entries, by_member = [], []
     for member, viewer in enumerate(viewers):
-        liked = (viewer.activity.stars > like_above) | (viewer.activity.kinds == Kind.CLICK)
-        pulls.append(scorer.interest.signals.influence(viewer, picks)[:, liked])
-        entries += [(member, movie) for movie in viewer.activity.movies[liked].tolist()]
-    by_turn = np.argsort(-np.hstack(pulls))[:, :SHORTLIST].T.ravel().tolist()
-    return [entries[at] for at in list(dict.fromkeys(by_turn))[:MAX_MEASURED]]
+        stars = viewer.activity.stars
+        may_name = stars > like_above if (stars > like_above).any() else stars == like_above
+        by_member.append(scorer.interest.signals.influence(viewer, picks)[:, may_name])
+        entries += [(member, movie) for movie in viewer.activity.movies[may_name].tolist()]
+    pulls = np.hstack(by_member)
+    by_turn = np.argsort(-pulls)[:, :SHORTLIST].T.ravel().tolist()
+    kept = list(dict.fromkeys(by_turn))[:MAX_MEASURED]
+    return [entries[at] for at in kept], pulls.max(axis=1, initial=0) * 0.6 <= pulls[:, kept].T
 
 
 def _is_trending(popularity: Any, movies: Indices) -> Floats:

@@ -12,9 +12,9 @@ from ml.data.history import rules_out
 from ml.numerics.arrays import Floats, Indices, Mask
 
 FIRST_BATCH = 32
-FOCUSED_INTEREST_POWER = (
-    0.15  # Among movies about equally like the focus, the viewer's taste decides.
-)
+# Among movies about equally like the focus, the viewer's taste decides.
+FOCUSED_INTEREST_POWER = 0.1
+DISLIKE_POWER = 6  # The caution that is added below even odds.
 
 
 class Ranked(NamedTuple):
@@ -24,7 +24,7 @@ class Ranked(NamedTuple):
 
 
 class Scorer(NamedTuple):
-    """A movie's score is interest x the least keen viewer's probability ** caution."""
+    """A movie's score is interest x the `appeal` of the least keen viewer's probability."""
 
     interest: Interest
     classifier: Classifier | None  # With none, every probability counts as 1.
@@ -50,7 +50,11 @@ class Scorer(NamedTuple):
     def scores(self, viewers: Sequence[Viewer], movies: Indices) -> Floats:
         interest, caution = self.bounds(viewers)
         chances = np.min([self.predict(viewer, movies)[0] for viewer in viewers], axis=0)
-        return interest[movies] * chances**caution
+        return interest[movies] * appeal(chances, caution)
+
+
+def appeal(chances: Floats, caution: float) -> Floats:
+    return chances**caution * np.minimum(2 * chances, 1) ** DISLIKE_POWER
 
 
 def rank(
@@ -76,11 +80,11 @@ def rank(
         scored, hopeful = np.empty((len(viewers), 2, len(movies))), np.arange(len(movies))
         for member, viewer in zip(scored, viewers, strict=True):
             chances, _ = member[:, hopeful] = scorer.predict(viewer, movies[hopeful])
-            in_reach = bounds[hopeful] * chances**caution > bar
+            in_reach = bounds[hopeful] * appeal(chances, caution) > bar
             hopeful = hopeful[in_reach & (chances >= min_probability)]
         if len(hopeful):
             scored = scored.take(hopeful, axis=2)
-            scores = np.append(scores, bounds[hopeful] * scored[:, 0].min(axis=0) ** caution)
+            scores = np.append(scores, bounds[hopeful] * appeal(scored[:, 0].min(axis=0), caution))
             # Of equal scores the first met stays ahead, so every page is cut from one ranking.
             kept = np.argsort(-scores, kind="stable")[:count]
             best, scores = np.append(best, movies[hopeful])[kept], scores[kept]

@@ -15,7 +15,7 @@ from ml.recommender.report import Future, Ranking
 from ml.training.learner import Learner
 from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker
 
-MAX_MEASURED_USERS, MAX_WINDOW_USERS = 2000, 1000
+MAX_MEASURED_USERS, MAX_FUTURE_USERS, MAX_WINDOW_USERS = 2000, 3000, 1000
 # Each window of time needs a fit of its own, so large data, which needs fewer, gets fewer.
 FUTURE_CUT, EARLIER_CUTS, MAX_ENTRIES_FOR_ALL_CUTS = 0.9, (0.7, 0.8), 300_000
 MIN_ENTRIES_FOR_CUTS = 500
@@ -44,8 +44,9 @@ def rehearse(
 
     prior = trial.ranker
     future: Future | None = None
-    if len(edges) and _will_do(known := _window(ratings, edges[-1], np.inf)[0], ratings):
-        posed = with_a_like(known, ratings[ratings.rated_at >= edges[-1]], 3000, seed)
+    known, following = _window(ratings, edges[-1] if is_dated else np.inf, np.inf)
+    if _will_do(known, ratings) and following.liked.any():
+        posed = with_a_like(known, following, MAX_FUTURE_USERS, seed)
         earlier = fit_ranker(prior, sittings.only(sittings.answered_at < edges[-1]), returns)
         then = learner.model(known, likes=learner.can_fit_likes(known), afresh=True)
         future = future_figures(replace(then, ranker=earlier), known, posed, float(edges[-1]))

@@ -13,8 +13,7 @@ import ml
 from app.access import api_key
 from app.main import create_app
 from app.settings import Settings
-from ml.algorithms.ease import Ease
-from ml.algorithms.sequence import Sequence
+from ml.training import rehearsal
 
 HELD_BACK = 3
 
@@ -73,8 +72,9 @@ def test_a_flood_of_noise_that_harms_the_old_users_is_held_back(train_on, sample
 
 def test_a_model_that_only_ranks_worse_is_held_back(train_on, sample, monkeypatch):
     train_on(of_users(sample.ratings, 1, 150))
-    for kind in (Ease, Sequence):
-        monkeypatch.setattr(kind, "defaults", replace(kind.defaults, pulls=(0, 0, -1, -1, -1)))
+    monkeypatch.setattr(
+        rehearsal, "fit_ranker", lambda prior, *_: replace(prior, weights=-prior.weights)
+    )
     assert "its NDCG" in train_on(of_users(sample.ratings, 151, 400), status=HELD_BACK)
 
 

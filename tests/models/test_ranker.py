@@ -10,11 +10,12 @@ from scipy.special import logsumexp, softmax
 
 import ml
 from ml.algorithms.base import TrainingData
+from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.popularity import Popularity
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question
 from ml.training import ranker
-from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY, rated
+from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY, as_events, rated
 
 HISTORY = {STAR_WARS: 5, GODFATHER: 4, TOY_STORY: 5, ALIEN: 1}
 
@@ -34,7 +35,8 @@ def test_the_trend_beside_its_equations():
     weights = say * 0.5 ** (ages / fitted.week) * ratings.liked
     for movie, trend in enumerate(fitted.trend[1]):
         products = np.outer(own := weights[ratings.movies == movie], own)
-        assert trend == pytest.approx(np.sqrt(products.sum() - products.trace()), abs=1e-4)
+        rounding = 0.25 if fitted.counts[movie] < MIN_RATERS else 1e-4
+        assert trend == pytest.approx(np.sqrt(products.sum() - products.trace()), abs=rounding)
 
 
 def test_interest_is_the_gated_mixture_of_two_softmaxes(model, sample):
@@ -128,3 +130,29 @@ def test_with_no_times_the_trend_is_what_most_like_and_there_is_no_future(sample
     likes = ratings[ratings["rating"] > 3]["movie_id"].value_counts()
     assert likes[[movie.movie_id for movie in model.trending()]].tolist() == likes[:10].tolist()
     assert model.report["ranking"]["future"] is None
+
+
+def popularity_of(ratings, sample):
+    data = TrainingData.of(RatingMatrix.of(replace(sample, ratings=ratings), 3))
+    return Popularity.fit(data, Popularity.defaults)
+
+
+def test_the_sums_of_a_rare_movie_do_not_point_to_its_users(sample):
+    ratings = sample.ratings[:4000]
+    fitted = popularity_of(ratings[ratings.groupby("movie_id").cumcount() < 4], sample)
+    assert fitted.moments.any()
+    assert not (fitted.moments % 0.5).any()
+    assert not fitted.moments[..., fitted.likes == 1].any()
+
+
+def test_a_wrong_clock_does_not_move_the_present(sample):
+    ratings = sample.ratings[:4000].copy()
+    ratings.loc[ratings["rated_at"].idxmin(), "rated_at"] = 4e9
+    assert popularity_of(ratings, sample).times[-1] < sample.ratings["rated_at"].max() + 3601
+
+
+def test_clicks_alone_make_a_trend(sample):
+    clicks = as_events(sample.ratings[:4000], "click").assign(at=np.nan)
+    model = ml.train(replace(sample, ratings=sample.ratings[:0], events=clicks))
+    counts = clicks["movie_id"].value_counts()
+    assert counts[[movie.movie_id for movie in model.trending()]].tolist() == counts[:10].tolist()

@@ -21,7 +21,7 @@ def test_the_list_is_exactly_the_best(model, members, limit, least):
     chances = np.array(
         [[model.predict(v, m).probability for v in viewers] for m in unrated.tolist()]
     )
-    scores = interest * chances.min(axis=1) ** (cautions[0] if members == 1 else 4)
+    scores = interest * appeal(chances.min(axis=1), cautions[0] if members == 1 else 4)
     order = np.argsort(-scores, kind="stable")
     best = order[chances.min(axis=1)[order] >= least][:limit]
 
