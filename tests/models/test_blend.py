@@ -41,7 +41,7 @@ def test_held_out_ratings_have_no_bearing_on_their_own_predictions(monkeypatch):
 
 def test_the_artifact_has_no_array_with_a_row_for_each_user(model, sample, tmp_path):
     model.save(tmp_path / "model")
-    by_movie = (path for path in (tmp_path / "model").glob("*.npy") if ".terms." not in path.name)
+    by_movie = (path for path in (tmp_path / "model").glob("*.npy") if "detail" not in path.name)
     shapes = [np.load(path).shape for path in by_movie]
     assert max(map(max, shapes)) <= 2 * len(sample.movies) + 2 < len(sample.users)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ml.data.records import Movie
+from ml.recommender.ranking import appeal
 from tests.helpers import ALIEN, GODFATHER, STAR_WARS, TOY_STORY
 
 HISTORIES = [{ALIEN: 5, TOY_STORY: 2}, {GODFATHER: 5}, {STAR_WARS: 1, 900_000: 5}]
