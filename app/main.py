@@ -13,7 +13,17 @@ from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 
 from app.access import OPERATOR
-from app.api import events, movies, personal, predictions, ratings, recommendations, status, users
+from app.api import (
+    events,
+    movies,
+    openapi,
+    personal,
+    predictions,
+    ratings,
+    recommendations,
+    status,
+    users,
+)
 from app.api.middleware import LimitBody, Observe
 from app.api.responses import translate_errors
 from app.api.routing import check_shortcuts
@@ -57,10 +67,9 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         root_path=settings.root_path,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,  # Generated clients use these names.
-        docs_url=None,  # app.web serves one that works offline.
+        openapi_url=None,  # Ours has the home's examples, and a /docs that works offline.
         # Traces would carry URLs, and with them user ids.
         telemetry={"tracing": False, "metrics": False, "logs": False},
-        redoc_url=None,
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
     for resource in (
@@ -72,6 +81,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         ratings,
         events,
         personal,
+        openapi,
         pages,
     ):
         app.include_router(resource.router)

@@ -25,8 +25,6 @@ class UserEventIn(EventIn):
 
 
 class EventsIn(Body):
-    model_config = fields.examples({"events": [{"user_id": "ada", "movie_id": 1, "kind": "watch"}]})
-
     events: Annotated[list[UserEventIn], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 

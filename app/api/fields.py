@@ -45,10 +45,6 @@ class Body(BaseModel):
     model_config = EXACT
 
 
-def examples(*bodies: Any) -> ConfigDict:
-    return ConfigDict(json_schema_extra={"examples": list(bodies)})
-
-
 def _user_id(value: Any) -> str:
     if type(value) not in (str, int):  # To isinstance, True is an int.
         raise ValueError("must be text or an integer")
@@ -92,13 +88,13 @@ _MOVIE_NUMBER = {"type": "integer", "minimum": -MAX_MOVIE_ID, "maximum": MAX_MOV
 UserId = Annotated[
     str, PlainValidator(_user_id), WithJsonSchema({"anyOf": [_ID_TEXT, {"type": "integer"}]})
 ]
-UserIdInPath = Annotated[str, AfterValidator(_user_id), Path(examples=["1"])]
+UserIdInPath = Annotated[str, AfterValidator(_user_id), Path()]
 MovieId = Annotated[
     int | str, PlainValidator(_movie_id), WithJsonSchema({"anyOf": [_MOVIE_NUMBER, _ID_TEXT]})
 ]
 # A URL holds only text, and generated clients are simpler for knowing it.
 MovieIdInUrl = Annotated[int | str, PlainValidator(_movie_id), WithJsonSchema(_ID_TEXT)]
-MovieIdInPath = Annotated[MovieIdInUrl, Path(examples=["2858"])]
+MovieIdInPath = Annotated[MovieIdInUrl, Path()]
 ImdbId = Annotated[
     str,
     StringConstraints(pattern=r"^tt0{0,7}[1-9][0-9]{0,14}$"),

@@ -54,7 +54,7 @@ class _Fields(TypedDict, total=False):
     runtime: Annotated[Minutes | None, Field(description="In minutes.")]
 
 
-@with_config(EXACT | fields.examples({"title": "Arrival (2016)", "genres": ["Drama", "Sci-Fi"]}))
+@with_config(EXACT)
 class MovieIn(_Fields):
     title: fields.Text
 
@@ -68,10 +68,6 @@ class MovieChange(_Fields):
 
 
 class MoviesIn(Body):
-    model_config = fields.examples(
-        {"movies": [{"movie_id": 900001, "title": "Arrival (2016)", "cast": ["Amy Adams"]}]}
-    )
-
     movies: Annotated[list[MovieChange], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 

@@ -20,7 +20,10 @@ router = guarded_router("ratings")
 _FILE = {
     "required": True,
     "description": "Letterboxd's export zip or one of its files, or IMDb's or Criticker's.",
-    "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
+    "content": {
+        "application/octet-stream": {"schema": {"type": "string", "format": "binary"}},
+        "text/csv": {"schema": {"type": "string"}},
+    },
 }
 
 

@@ -7,7 +7,7 @@ from pydantic import Field, StrictBool, with_config
 from typing_extensions import TypedDict
 
 from app.api.call import Call
-from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId, examples
+from app.api.fields import EXACT, MAX_BATCH, Body, MovieId, Probability, UserId
 from app.api.responses import json_response
 from app.api.routing import READS, guarded_router, shortcut
 from app.api.runtime import Cost
@@ -23,11 +23,6 @@ QUICK_HISTORY = 5000  # Anything longer is answered off the event loop.
 
 
 class PredictIn(ViewerIn):
-    model_config = examples(
-        {"user_id": 1, "movie_id": 2858},
-        {"ratings": [{"movie_id": 260, "rating": 5}], "movie_id": 2571, "explain": True},
-    )
-
     movie_id: MovieId
     model: ClassifierName | None = None
     threshold: Probability = DEFAULT_THRESHOLD
@@ -41,10 +36,6 @@ class Pair(TypedDict):
 
 
 class BatchIn(Body):
-    model_config = examples(
-        {"pairs": [{"user_id": 1, "movie_id": 2858}, {"user_id": 2, "movie_id": 1}]}
-    )
-
     pairs: Annotated[list[Pair], Field(max_length=MAX_BATCH, fail_fast=True)]
     model: ClassifierName | None = None
     threshold: Probability = DEFAULT_THRESHOLD

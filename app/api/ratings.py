@@ -19,8 +19,6 @@ router = guarded_router("ratings")
 
 
 class StarsIn(Body):
-    model_config = fields.examples({"rating": 4.5})
-
     rating: fields.Stars
     rated_at: fields.Time | None = None
 
@@ -31,8 +29,6 @@ class UserRatingIn(RatingIn):
 
 
 class RatingsIn(Body):
-    model_config = fields.examples({"ratings": [{"user_id": "ada", "movie_id": 1, "rating": 5}]})
-
     ratings: Annotated[list[UserRatingIn], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 

@@ -38,10 +38,7 @@ class Choices(Narrowing):
 
 
 class RecommendIn(Choices, ViewerIn):
-    model_config = ConfigDict(strict=True) | fields.examples(
-        {"ratings": [{"movie_id": 260, "rating": 5}], "genre": ["Comedy"], "explain": True},
-        {"group": [{"user_id": 1}, {"ratings": [{"movie_id": 1, "rating": 5}]}]},
-    )
+    model_config = ConfigDict(strict=True)
 
     because_of: MovieId | None = None
     among: IdsInBody | None = None

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from app.api.call import Call
-from app.api.fields import Body, Limit, Offset, Text, UserId, UserIdInPath, examples
+from app.api.fields import Body, Limit, Offset, Text, UserId, UserIdInPath
 from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
 from app.service import users
@@ -19,8 +19,6 @@ OccupationCode = Annotated[int, Field(strict=True, ge=0, lt=len(OCCUPATIONS))]
 
 
 class UserIn(Body):
-    model_config = examples({"user_id": "ada", "age": 36})
-
     user_id: UserId | None = Field(default=None, description="Generated if absent.")
     gender: Text | None = None
     age: Annotated[int, Field(strict=True, ge=0, le=150)] | None = None

@@ -9,7 +9,7 @@ from app.web import STATIC
 from ml.recommender.report import ReportView
 
 STYLES = ("base.css", "report.css")
-SCRIPTS = ("dom.js", "charts.js", "report-plots.js", "report-view.js")
+SCRIPTS = ("dom.js", "charts.js", "report-terms.js", "report-plots.js", "report-view.js")
 
 _PAGE = """<!doctype html>
 <html lang="en">

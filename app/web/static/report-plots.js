@@ -1,40 +1,36 @@
 // The report's plots.
 import { axisFor, chart, figure, table, unitAxis } from "./charts.js";
 import { html } from "./dom.js";
+import { NAMES, explained } from "./report-terms.js";
 
-export const NAMES = {
-  blend: "Blend",
-  naive_bayes: "Naive Bayes",
-  movie_like_rate: "The film's like rate",
-  always_like: "Always “like”",
-};
 const diagonal = (name) => ({ name, kind: "guide", points: [[0, 0], [1, 1]] });
 
-/** One series for each model, from two fields of one of its curves. */
-const eachModel = (report, curve, x, y, style = {}) =>
+/** One series for each model, from two fields of one of its curves, and any points to `end` with. */
+const eachModel = (report, curve, x, y, { end = [], ...style } = {}) =>
   Object.entries(report.models).map(([model, { curves }]) => ({
     name: NAMES[model],
     kind: model,
-    points: curves[curve].map((point) => [point[x], point[y]]),
+    points: [...curves[curve].map((point) => [point[x], point[y]]), ...end],
     ...style,
   }));
 
 /** A curve for each model, with a dot where the threshold puts the chosen one. */
-function markedCurves(report, model, step, curve, x, y) {
+function markedCurves(report, model, step, curve, x, y, options) {
   const point = report.models[model].curves[curve][step];
-  return [...eachModel(report, curve, x, y), { kind: model, dots: 5, points: [[point[x], point[y]]] }];
+  return [...eachModel(report, curve, x, y, options), { kind: model, dots: 5, points: [[point[x], point[y]]] }];
 }
 
 export function rocPlot(report, model, step) {
-  const series = markedCurves(report, model, step, "roc", "false_positive_rate", "true_positive_rate");
-  const caption = "The nearer the top left corner, the better. AUC is the area below the curve.";
+  // A model that is certain still calls likes at a threshold of 1. Only past that does it call none.
+  const series = markedCurves(report, model, step, "roc", "false_positive_rate", "true_positive_rate", { end: [[0, 0]] });
+  const caption = "Each threshold trades likes found against false alarms. The nearer the top left corner, the better. AUC is the area below the curve.";
   const axes = [unitAxis("Dislikes called likes"), unitAxis("Likes found")];
   return figure("ROC", caption, chart("ROC curves", ...axes, [...series, diagonal("Chance")]));
 }
 
 export function precisionRecallPlot(report, model, step) {
   const series = markedCurves(report, model, step, "precision_recall", "recall", "precision");
-  const caption = "Finding more of the likes means more wrong calls among them.";
+  const caption = "Finding more of the likes (recall) means that fewer of the calls are right (precision).";
   const drawn = chart("Precision-recall curves", unitAxis("Recall"), unitAxis("Precision"), series);
   return figure("Precision and recall", caption, drawn);
 }
@@ -88,8 +84,9 @@ export function crossValidationPlot({ grid, best, folds }) {
   }
   const chosen = { kind: "naive_bayes", dots: 5, points: [[best.alpha, best.auc_mean]] };
   const axes = [axisFor("Smoothing (alpha)", rows.map((row) => row.alpha), 1), axisFor("AUC", rows.map((row) => row.auc_mean))];
-  const caption = `Naive Bayes settings over ${folds} folds. The dot marks the best.`;
-  return figure("Cross-validation", caption, chart("Cross-validation grid", ...axes, [...lines.values(), chosen]));
+  const caption = `Each setting of Naive Bayes is tried on ${folds} parts of the data in turn, having learned from the others. The dot marks the best.`;
+  const terms = explained(...new Set(rows.map((row) => row.encoding)), "alpha", rows.some((row) => !row.fit_prior) && "no_prior");
+  return figure("Cross-validation", caption, chart("Cross-validation grid", ...axes, [...lines.values(), chosen]), terms);
 }
 
 export function lossPlot({ models: { blend } }) {
@@ -99,5 +96,5 @@ export function lossPlot({ models: { blend } }) {
   const losses = epochs.flatMap((row) => [row.training, row.validation]);
   const axes = [axisFor("Epoch", [1, epochs.length], 1), axisFor("Log loss", losses)];
   const caption = "The blend's last layer stops when its validation loss no longer falls.";
-  return figure("Loss per epoch", caption, chart("Loss per epoch", ...axes, series));
+  return figure("Loss per epoch", caption, chart("Loss per epoch", ...axes, series), explained("epoch", "log_loss", "validation"));
 }

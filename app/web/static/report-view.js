@@ -1,15 +1,16 @@
 // The report, drawn from what GET /metrics?curves=true gives. Also used in the standalone file.
 import { figure, table } from "./charts.js";
 import { counted, html, learnedFrom, percent, syntheticBanner } from "./dom.js";
-import { NAMES, calibrationPlot, confusionPlot, crossValidationPlot, labelsPlot } from "./report-plots.js";
+import { calibrationPlot, confusionPlot, crossValidationPlot, labelsPlot } from "./report-plots.js";
 import { lossPlot, precisionRecallPlot, rocPlot } from "./report-plots.js";
+import { NAMES, explained } from "./report-terms.js";
 
 const decimal = (value) => (value == null ? "–" : value.toFixed(3));
 const section = (title, ...content) => html("section", {}, html("h2", {}, title), content);
 const plots = (...figures) => html("div", { class: "plots" }, figures);
 const note = (...words) => html("p", { class: "note" }, words);
 const hasLikes = (report) => "blend" in report.models;
-const LISTS = { trending: "Trending", most_liked: "Most liked" };
+const hasDislikes = (figures) => [figures, ...Object.values(figures.baselines)].some((one) => one.disliked_share != null);
 
 /** The lists that were measured on anyone. */
 const rankings = ({ ranking }) => ({
@@ -31,16 +32,16 @@ function introduction(report) {
 }
 
 function headlines(report) {
-  const card = (name, value, words, beside) =>
-    html("div", { class: "headline" }, html("h2", {}, name), html("strong", {}, value), html("p", {}, words), note(beside.join("\n")));
+  const card = (name, model, value, words, beside) =>
+    html("div", { class: "headline" }, html("h2", {}, name), html("p", { class: "model" }, NAMES[model]), html("strong", {}, value), html("p", {}, words), note(beside.join("\n")));
   const likes = (key, name, words) =>
     hasLikes(report) &&
-    card(name, percent(report[key], 1), words, [
+    card(name, report.model, percent(report[key], 1), words, [
       `The film's like rate: ${percent(report.baselines.movie_like_rate[key], 1)}`,
       `Always “like”: ${percent(report.baselines.always_like[key], 1)}`,
     ]);
   const lists = (figures, name, words) =>
-    figures && card(name, decimal(figures.ndcg), words, Object.entries(figures.baselines).map(([list, { ndcg }]) => `${LISTS[list]}: ${decimal(ndcg)}`));
+    figures && card(name, "ranker", decimal(figures.ndcg), words, Object.entries(figures.baselines).map(([list, { ndcg }]) => `${NAMES[list]}: ${decimal(ndcg)}`));
   const { future, heldOut } = rankings(report);
   const cards = [
     likes("auc", "AUC", "of the time, a like is given a higher chance than a dislike."),
@@ -49,24 +50,27 @@ function headlines(report) {
     likes("precision", "Precision", "of the films it calls a like really are liked."),
     likes("recall", "Recall", "of the liked films are called a like."),
   ];
-  const beaten = future?.beaten_by && `The plain ${LISTS[future.beaten_by].toLowerCase()} list beats Matinee at picking what people go on to like or watch.`;
-  return [cards.some(Boolean) && html("div", { class: "headlines" }, cards), beaten && html("p", { class: "banner" }, beaten)];
+  const beaten = future?.beaten_by && `The plain ${NAMES[future.beaten_by].toLowerCase()} list beats Matinee at picking what people go on to like or watch.`;
+  const terms = explained(hasLikes(report) && [report.model, "movie_like_rate"], (future || heldOut) && ["ranker", "ndcg", "held_out"]);
+  return [cards.some(Boolean) && [html("div", { class: "headlines" }, cards), terms], beaten && html("p", { class: "banner" }, beaten)];
 }
 
 function recommendations(report) {
   const { future, heldOut } = rankings(report);
   function compared(title, figures, caption) {
-    const rows = [["Matinee", figures], ...Object.entries(figures.baselines).map(([list, one]) => [LISTS[list], one])];
-    const dislikes = rows.some(([, one]) => one.disliked_share != null);
+    const rows = [[NAMES.ranker, figures], ...Object.entries(figures.baselines).map(([list, one]) => [NAMES[list], one])];
+    const dislikes = hasDislikes(figures);
     const cells = ([name, one]) => [name, decimal(one.ndcg), dislikes && percent(one.disliked_share), String(one.distinct_movies)].filter(Boolean);
-    const header = ["", "NDCG", ...(dislikes ? ["Disliked"] : []), "Distinct films"];
+    const header = ["", "NDCG", ...(dislikes ? ["Disliked share"] : []), "Distinct films"];
     return figure(title, `${caption} For ${counted(figures.users, "viewer")}.`, table(title, header, rows.map(cells)));
   }
   const tables = [
     future && compared("In the future", future, `Trained on all before ${future.cut.slice(0, 10)} and asked what came next, as a live service is.`),
     heldOut && compared("On what is held out", heldOut, "Here the model may have seen what others did later, which a live service cannot."),
   ];
-  const meaning = note("NDCG, from 0 to 1, is higher when films that the viewer went on to like or watch come first.");
+  const shown = [future, heldOut].filter(Boolean);
+  const baselines = new Set(shown.flatMap((figures) => Object.keys(figures.baselines)));
+  const meaning = explained("ndcg", shown.some(hasDislikes) && "disliked_share", "distinct_movies", ...baselines);
   return (future || heldOut) && section(`Top ${report.ranking.k} recommendations`, html("div", { class: "plots two" }, tables), meaning);
 }
 
@@ -85,15 +89,17 @@ function borrowing({ borrowed, models, ranking }) {
 }
 
 function comparison(report) {
-  const columns = { auc: "AUC", accuracy: "Accuracy", precision: "Precision", recall: "Recall", f1: "F1", log_loss: "Log loss", calibration_error: "Calibration error" };
+  const columns = ["auc", "accuracy", "precision", "recall", "f1", "log_loss", "calibration_error"];
+  const predictors = ["blend", "naive_bayes", "movie_like_rate", "always_like"];
   const all = { ...report.models, ...report.baselines };
-  const rows = Object.keys(NAMES).map((name) => [NAMES[name], ...Object.keys(columns).map((key) => decimal(all[name][key]))]);
+  const rows = predictors.map((name) => [NAMES[name], ...columns.map((key) => decimal(all[name][key]))]);
   const [low, high] = report.auc_interval ?? [];
   const interval = `${NAMES[report.model]}'s AUC lies between ${decimal(low)} and ${decimal(high)}, with 95% confidence.`;
   return section(
     "Both models, beside the baselines",
-    table("Models and baselines", ["", ...Object.values(columns)], rows),
-    note("For the last two columns, lower is better. ", low != null && interval),
+    table("Models and baselines", ["", ...columns.map((key) => NAMES[key])], rows),
+    low != null && note(interval),
+    explained(predictors, columns),
   );
 }
 
@@ -121,7 +127,7 @@ function thresholdExplorer(report) {
 
   draw();
   const controls = html("div", { class: "fields controls", oninput: draw }, html("label", {}, "Model", choice), html("label", {}, "Threshold", slider));
-  return section("Where to draw the line", controls, readout, drawn);
+  return section("Where to draw the line", explained("threshold"), controls, readout, drawn);
 }
 
 function breakdowns({ models: { blend } }) {
@@ -137,7 +143,7 @@ function breakdowns({ models: { blend } }) {
       { class: "plots" },
       byRange("By history length", "How many ratings the viewer had given.", blend.by_history_length),
       byRange("By film popularity", "How many ratings the film had.", blend.by_movie_popularity),
-      tabled("What each signal is worth", "AUC alone, and what it adds to all the others.", ["Signal", "Alone", "Adds"], blend.signals.map(signalRow)),
+      tabled("What each signal is worth", "A signal is one kind of evidence that the blend weighs. Here is its AUC alone, and what it adds to all the others.", ["Signal", "Alone", "Adds"], blend.signals.map(signalRow)),
     ),
   );
 }
@@ -158,5 +164,5 @@ export function showReport(container, report) {
     hasLikes(report) && likesInDetail(report),
     note(`Learned on ${report.trained_at.slice(0, 10)} from ${learnedFrom(report)}.`, report.model_version && ` Model ${report.model_version}.`),
   ];
-  container.replaceChildren(...parts.flat().filter(Boolean));
+  container.replaceChildren(...parts.flat(2).filter(Boolean));
 }
