@@ -26,6 +26,7 @@ def test_cards_name_their_model_and_terms_are_explained_where_they_stand(page, m
         "Both models": {"Blend", "Naive Bayes", "F1", "Log loss", "Calibration error"},
         "Top 10": {"NDCG", "Disliked share", "Trending"},
         "Honest odds": {"Thumbs", "Stars", "Epoch", "Log loss"},
+        "The blend, more closely": {"Taste factors", "Neighbouring movies", "Recent ratings"},
     }.items():
         section = page.locator("section", has=page.get_by_role("heading", name=heading))
         assert terms <= set(section.locator("dt").all_text_contents())
@@ -42,6 +43,7 @@ def test_the_single_movie_roc_curves_run_from_corner_to_corner(page, sample):
     assert [blend[-1], blend[0]] == [textbook[-1], textbook[0]] == diagonal
 
 
+@pytest.mark.slow
 def test_given_the_key_every_route_of_a_private_home_can_be_executed_as_it_stands(page, home):
     with serving(home, env={"MATINEE_PUBLIC": "false"}) as server:
         page.goto(f"{server.connect().base_url}/docs")

@@ -27,6 +27,12 @@ const TERMS = {
   no_prior: ["No prior", "The model starts from even odds, not from the film's like rate."],
   epoch: ["Epoch", "One round of learning from the training ratings."],
   validation: ["Validation", "Ratings set aside to check the learning as it goes."],
+  // The blend's signals, by the names that its components give them.
+  "taste factors": ["Taste factors", "Where the viewer stands on a map on which films with the same fans lie together."],
+  "neighbouring movies": ["Neighbouring movies", "How the viewer rated the films most like this one."],
+  "the movie's record": ["The movie's record", "How well and how widely it is rated, and how much it divides people."],
+  "the viewer's use of the scale": ["The viewer's use of the scale", "How often they give each number of stars."],
+  "recent ratings": ["Recent ratings", "Whether the viewer has lately rated higher or lower than expected."],
 };
 
 export const NAMES = Object.fromEntries(Object.entries(TERMS).map(([key, [name]]) => [key, name]));

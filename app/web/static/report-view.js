@@ -83,8 +83,8 @@ function borrowing({ borrowed, models, ranking }) {
   const tooLittle = rows.some(([, , alone]) => alone == null) && " A dash means that their data alone is too little to learn that from.";
   return section(
     "What borrowing adds",
-    html("p", {}, `The model also learned from ${borrowed.source}, which has ratings of ${counted(borrowed.linked_movies, "linked film")}.`),
-    rows.length > 0 && [table("With and without borrowing", ["", "With borrowing", "Without"], cells), note("Measured on this home's own viewers.", tooLittle)],
+    html("p", {}, `The model also learned from ${borrowed.source}, which has ratings of ${counted(borrowed.linked_movies, "linked film")}: films that both catalogues have.`),
+    rows.length > 0 && [table("With and without borrowing", ["", "With borrowing", "Without"], cells), note("Measured on this home's own viewers.", tooLittle), explained(models.blend && "auc", "ndcg")],
   );
 }
 
@@ -145,6 +145,7 @@ function breakdowns({ models: { blend } }) {
       byRange("By film popularity", "How many ratings the film had.", blend.by_movie_popularity),
       tabled("What each signal is worth", "A signal is one kind of evidence that the blend weighs. Here is its AUC alone, and what it adds to all the others.", ["Signal", "Alone", "Adds"], blend.signals.map(signalRow)),
     ),
+    explained("auc", blend.signals.map((row) => row.signal).filter((signal) => signal in NAMES)),
   );
 }
 
