@@ -14,8 +14,9 @@ router = guarded_router("status")
 
 _ABOUT = f"""The examples use this home's own movies and users. Those that write either restate a
 movie as it is stored, or go to the user `{EXAMPLE_USER}`. Storing a rating or an event creates that
-user, and the example of `DELETE /users/{{user_id}}` removes it with all that it stored. So `POST /users`
-answers 409 while that user exists, and the examples that delete answer 404 while it does not."""
+user, and the example of `DELETE /users/{{user_id}}` removes it with all that it stored. So the
+example of `POST /users` answers 409 while that user exists, and those that delete answer 404
+while it does not."""
 _NO_MOVIES = """**The examples name no movie yet.** If this home is private, press Authorize and
 give its key. If it is empty, add movies first."""
 _NO_LIKES = """**This home answers 503 here**, since it has too few ratings, likes and dislikes to

@@ -82,5 +82,5 @@ def test_operations_have_short_ids_and_state_their_access_rule(client):
 
 def test_every_list_in_an_answer_has_a_described_item(client):
     schemas = client.get("/openapi.json").json()["components"]["schemas"]
-    fields = [field for schema in schemas.values() for field in schema["properties"].values()]
+    fields = [field for one in schemas.values() for field in one.get("properties", {}).values()]
     assert [field for field in fields if field.get("items") == {}] == []
