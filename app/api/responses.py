@@ -27,7 +27,7 @@ _STATUS: dict[type[MatineeError], int] = {
     UnavailableError: 503,
 }
 _MEANING = {
-    400: "The body cannot be decoded.",
+    400: "The request cannot be decoded, or its URL or headers are too long.",
     401: "The API key is needed.",
     404: "The user or movie is unknown.",
     408: "A large body took too long to arrive.",
