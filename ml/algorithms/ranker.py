@@ -37,7 +37,7 @@ class Settings:
     short_history: int = 19
     turns: int = 20
     candidates: int = 200
-    fatigue: float = 7
+    fatigue: float = 9
     group_caution: float = 4  # A group has more people to disappoint.
 
 
@@ -151,7 +151,7 @@ class Interest:
         top = np.argpartition(interest, -count)[-count:]
         credit = self.signals.influence(viewer, top).compress(liked, axis=1) ** 2 + 1e-9
         credit /= credit.sum(axis=1, keepdims=True)
-        say = _says(interest[top], credit, settings.turns, settings.fatigue * gate)
+        say = _says(interest[top], credit, settings.turns, settings.fatigue * gate**2)
         interest *= say.min()  # The rest stay below the candidates.
         interest[top] *= say / say.min()
 

@@ -14,7 +14,7 @@ from ml.numerics.arrays import Floats, Indices, Mask
 FIRST_BATCH = 32
 # Among movies about equally like the focus, the viewer's taste decides.
 FOCUSED_INTEREST_POWER = 0.1
-DISLIKE_POWER = 6  # The caution that is added below even odds.
+DISLIKE_POWER = 1.5  # Below even odds, the caution grows by this many times itself.
 
 
 class Ranked(NamedTuple):
@@ -54,7 +54,7 @@ class Scorer(NamedTuple):
 
 
 def appeal(chances: Floats, caution: float) -> Floats:
-    return chances**caution * np.minimum(2 * chances, 1) ** DISLIKE_POWER
+    return (chances * np.minimum(2 * chances, 1) ** DISLIKE_POWER) ** caution
 
 
 def rank(

@@ -27,7 +27,10 @@ PENALTY = 10
 MIN_GATE_EXAMPLES = 30
 # The two kinds of example are not drawn in their true proportion, and a wrong guess costs most for
 # a viewer who returns.
-GATE_TILT = -1.1
+GATE_TILT = -2.1
+# The likelihood weighs every later choice, but a list is judged by its first ten. On validation
+# windows those are better when the returning expert leans further toward what is current.
+LEAN = {"popularity.trend_0.3": 0.3, "popularity.age": -0.2}
 PREDICTED_QUESTIONS = 400  # Enough for the one weight that needs like probabilities.
 
 
@@ -103,6 +106,7 @@ def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> 
         _fit_expert(made, start) for made, start in zip(by_expert, prior.weights, strict=True)
     ]
     cautions = np.add(AVERSIONS, list(map(_fit_like_weight, by_expert, weights)))
+    weights[RETURN] = weights[RETURN] + [LEAN.get(feature, 0) for feature in prior.features]
     known = [made.habits[~np.isnan(made.habits[:, 0]), :-1] for made in by_expert]
     gate_weights = prior.gate_weights
     if min(map(len, known)) >= MIN_GATE_EXAMPLES:
