@@ -1,5 +1,7 @@
 """Whether the service is up, and how good its model is."""
 
+import hashlib
+
 from fastapi import Response
 
 from app.access import OPERATOR
@@ -7,6 +9,7 @@ from app.api import monitoring
 from app.api.call import Call
 from app.api.routing import OPEN, READS, guarded_router
 from app.api.runtime import Cost
+from app.service.answers import HomeOut
 from ml.classifier_names import ClassifierName
 from ml.recommender.report import ReportView, view
 
@@ -33,6 +36,22 @@ async def prometheus(call: Call) -> Response:
     model = call.service.model_for(call.access)
     text = await call.run(lambda: monitoring.exposition(model), Cost.MODEST)
     return Response(text, media_type="text/plain; version=0.0.4")
+
+
+@router.get("/home", **READS)
+async def get_home(call: Call) -> HomeOut:
+    """What the catalogue covers, and whether the caller's key is right."""
+
+    def describe() -> HomeOut:
+        state, fingerprint = call.current(), call.service.home().fingerprint or ""
+        return {
+            "catalogue_id": hashlib.sha256(fingerprint.encode()).hexdigest()[:16],
+            "last_year": state.matcher.last_year,
+            "has_runtimes": any(movie.runtime for movie in state.catalogue.movies),
+            "has_key": call.access.has_key,
+        }
+
+    return await call.run(describe, Cost.MODEST)
 
 
 @router.get("/health", **OPEN)

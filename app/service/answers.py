@@ -45,6 +45,13 @@ class MovieOut(Titled):
     runtime: Annotated[int | None, Field(description="In minutes.")]
 
 
+class HomeOut(TypedDict):
+    catalogue_id: Annotated[str, Field(description="Homes that share it share their movie ids.")]
+    last_year: Annotated[int | None, Field(description="Where the catalogue ends, strays aside.")]
+    has_runtimes: bool
+    has_key: Annotated[bool, Field(description="Whether this request carried the right key.")]
+
+
 class SyncOut(TypedDict):
     stored: Annotated[int, Field(description="The movies that were named, changed or not.")]
     added: int

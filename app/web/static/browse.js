@@ -1,39 +1,59 @@
 // Films to rate: well-known ones, or those that match the search.
-import { call, latestOnly } from "./api.js";
+import { address, go, onAddressChange } from "./address.js";
+import { call, latestOnly, query } from "./api.js";
+import { catalogueEnd } from "./catalogue.js";
 import { byId, counted, tell } from "./dom.js";
-import { filmRow, showRows } from "./films.js";
-import { ratingOf } from "./ratings.js";
+import { filmRow, showRows, tellFailure } from "./films.js";
+import { me } from "./me.js";
+import { onViewerChange } from "./viewer.js";
 
-const PAGE = 8;
+const PAGE = 6;
 const TYPING_PAUSE_MS = 120;
+const [search, list, status, more] = ["search", "browse", "browse-status", "browse-more"].map(byId);
+let wellKnown;
+let starters; // Fixed while they are being rated, so that no row moves.
+let offset = 0;
+
+async function load() {
+  const q = address().q?.trim();
+  if (!q) return { items: starters.slice(offset, offset + PAGE), total: starters.length };
+  list.setAttribute("aria-busy", true);
+  return { q, ...(await call(`movies?${query({ q, offset, limit: PAGE })}`)) };
+}
+
+function show({ q, items, total }) {
+  showRows(list, items.map((movie) => filmRow(movie)));
+  const found = total ? `${counted(total, "film")} found.` : `No title matches “${q}”.`;
+  // Search gives the nearest titles too, so finding some does not mean that the film is here.
+  tell(status, q ? `${found} ${catalogueEnd()}` : "Or start with these. Dislikes help too.");
+  more.hidden = total <= PAGE;
+  more.onclick = () => refresh((offset = offset + PAGE < total ? offset + PAGE : 0));
+}
+
+function fail(error) {
+  showRows(list, []);
+  tellFailure(status, error, refresh);
+  more.hidden = true;
+}
+
+const refresh = latestOnly(load, show, fail);
+
+export function browseAfresh() {
+  starters = wellKnown.filter((movie) => !me.about(movie.movie_id).length);
+  offset = 0;
+  search.value = address().q ?? "";
+  return refresh();
+}
 
 export async function startBrowsing() {
-  const [search, list, status, more] = ["search", "browse", "browse-status", "browse-more"].map(byId);
-  const wellKnown = (await call("movies/starters?limit=200")).items;
-  const starters = wellKnown.filter((movie) => !ratingOf(movie.movie_id));
-  let offset = 0;
+  wellKnown = (await call("movies/starters?limit=200")).items;
   let pause;
-
-  async function load() {
-    const q = search.value.trim();
-    if (!q) return { items: starters.slice(offset, offset + PAGE), total: starters.length };
-    list.setAttribute("aria-busy", true);
-    return { q, ...(await call(`movies?${new URLSearchParams({ q, offset, limit: PAGE })}`)) };
-  }
-
-  function show({ q, items, total }) {
-    showRows(list, items.map((movie) => filmRow(movie)));
-    const found = total ? `${counted(total, "film")} found.` : `No title matches “${q}”.`;
-    tell(status, q ? found : "Or start with these. Dislikes help too.");
-    more.hidden = total <= PAGE;
-    more.onclick = () => refresh((offset = offset + PAGE < total ? offset + PAGE : 0));
-  }
-
-  const refresh = latestOnly(load, show, (error) => tell(status, error));
   search.addEventListener("input", () => {
-    offset = 0;
     clearTimeout(pause);
-    pause = setTimeout(refresh, TYPING_PAUSE_MS);
+    pause = setTimeout(() => go({ q: search.value }, { replace: true, state: history.state }), TYPING_PAUSE_MS);
   });
-  await refresh();
+  search.addEventListener("keydown", (event) => event.key === "Enter" && refresh());
+  onAddressChange(["q"], browseAfresh);
+  onViewerChange(browseAfresh);
+  await browseAfresh();
 }

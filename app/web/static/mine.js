@@ -1,69 +1,38 @@
-// The list of the visitor's ratings, and bringing more from an export.
-import { call } from "./api.js";
-import { byId, counted, html, tell } from "./dom.js";
-import { filmRow, showRows, starsFor } from "./films.js";
-import { addRatings, newestFirst, onRatingsChange, removeRatings } from "./ratings.js";
+// The films that I have rated or marked.
+import { byId, html, tell } from "./dom.js";
+import { filmRow, showMore, showRows } from "./films.js";
+import { countKinds, inWords } from "./history.js";
+import { change, me, onMyChange } from "./me.js";
+import { onViewerChange } from "./viewer.js";
 
 const PAGE = 10;
-const REASONS = {
-  not_found: "not in the catalogue",
-  ambiguous: "fits more than one film",
-  newer_than_catalogue: "newer than the catalogue",
-  not_a_film: "not a film",
-  not_rated: "has no rating",
-};
+const [list, title, status, clear, more] = ["mine", "mine-title", "mine-status", "clear", "mine-more"].map(byId);
 let shown = PAGE;
 
-function ratedRow({ movie }) {
-  const label = `Remove the rating of ${movie.display_title}`;
-  const onclick = () => removeRatings([movie.movie_id]);
-  const remove = html("button", { class: "quiet remove", "aria-label": label, onclick }, "×");
-  return filmRow(movie, { after: [starsFor(movie), remove] });
+function row(movie) {
+  const { movie_id, display_title } = movie;
+  const onclick = () => change((history) => ({ remove: history.about(movie_id), said: `Removed ${display_title}.` }));
+  const after = html("button", { class: "quiet remove", name: "remove", "aria-label": `Remove ${display_title}`, onclick }, "×");
+  return filmRow(movie, { after, note: (me.get(movie_id, "like") && "Liked") || (me.get(movie_id, "dislike") && "Disliked") });
 }
 
-function showMine() {
-  const rows = newestFirst();
-  showRows(byId("mine"), rows.slice(0, shown).map(ratedRow), byId("mine-title"));
-  tell(byId("mine-status"), rows.length ? `${counted(rows.length, "film")}, newest first.` : "None yet.");
-  byId("clear").hidden = !rows.length;
-  byId("mine-more").hidden = rows.length <= shown;
-}
-
-function unmatchedList(rows) {
-  const line = ({ title, year, reason, candidates: [guess] }) =>
-    html("li", {}, `${title} (${year ?? "no year"}): ${REASONS[reason]}`, guess && `. Perhaps ${guess.title}`);
-  const summary = html("summary", {}, `${counted(rows.length, "row")} left out`);
-  return html("details", { class: "note" }, summary, html("ul", {}, rows.map(line)));
-}
-
-async function bring(file) {
-  if (!file) return;
-  const line = html("p", { class: "note" }, `Matching ${file.name}…`);
-  byId("import-status").replaceChildren(line);
-  try {
-    const { ratings, movies, unmatched, advice } = await call("ratings/match", file);
-    addRatings(ratings.map((row, index) => ({ ...row, movie: movies[index] })));
-    tell(line, `Matched ${counted(ratings.length, "rating")}. ${advice ?? ""}`);
-    if (unmatched.length) line.after(unmatchedList(unmatched));
-  } catch (error) {
-    tell(line, error);
-  }
+function show() {
+  const movies = me.movies();
+  title.textContent = me.userId ? `${me.userId}’s films` : "Your films";
+  showRows(list, movies.slice(0, shown).map(row));
+  tell(status, movies.length ? `${inWords(countKinds(me.entries))}. Newest first.` : "None yet.");
+  clear.hidden = !movies.length || Boolean(me.userId);
+  more.hidden = movies.length <= shown;
 }
 
 export function startMine() {
-  const [drop, input] = [byId("drop"), byId("export")];
-  input.addEventListener("change", () => bring(input.files[0]).then(() => (input.value = "")));
-  for (const type of ["dragover", "dragleave", "drop"]) {
-    // Anywhere on the page, or a near miss would make the browser leave it for the file.
-    document.addEventListener(type, (event) => {
-      if (!event.dataTransfer.types.includes("Files")) return;
-      event.preventDefault();
-      drop.classList.toggle("over", type === "dragover");
-      if (type === "drop") bring(event.dataTransfer.files[0]);
-    });
-  }
-  byId("mine-more").addEventListener("click", () => showMine((shown += 5 * PAGE)));
-  byId("clear").addEventListener("click", () => confirm("Remove all your ratings?") && removeRatings());
-  onRatingsChange(showMine);
-  showMine();
+  more.addEventListener("click", () => showMore(list, () => show((shown += 5 * PAGE))));
+  clear.addEventListener("click", () => {
+    if (!confirm("Remove all your ratings and marks?")) return;
+    title.focus();
+    change((history) => ({ remove: history.entries, said: "Removed all your films." }));
+  });
+  onMyChange(show);
+  onViewerChange(show);
+  show();
 }

@@ -1,76 +1,87 @@
-// One film, opened: its prediction, the reasons, and similar films.
+// The film that the address names, opened: its details, its prediction, and similar films.
+import { address, closeFilm, onAddressChange } from "./address.js";
 import { call, latestOnly } from "./api.js";
+import { controlsFor } from "./controls.js";
 import { byId, html } from "./dom.js";
-import { chanceOf, factsOf, filmRow, starsFor } from "./films.js";
-import { predictsLikes, viewer } from "./picks.js";
-import { onRatingsChange } from "./ratings.js";
-import { visitor } from "./viewer.js";
+import { factsOf, filmRow, rememberFocus, tellFailure } from "./films.js";
+import { onMyChange } from "./me.js";
+import { predictionView } from "./prediction.js";
+import { onViewerChange } from "./viewer.js";
 
-const dialog = byId("movie");
-const BASIS = {
-  population: "This is for a typical viewer, until other films are rated.",
-  new_movie: "The model has seen no rating of this film, and goes by its genres and year.",
-};
-const VERDICTS = { like: "liked", dislike: "disliked" };
-let refresh;
+const CAST_SHOWN = 6;
+const [dialog, title, body] = ["movie", "movie-title", "movie-body"].map(byId);
+const prediction = html("div", { "aria-live": "polite" });
+let predictsLikes; // Not so a model of plays alone.
+let refocus;
 
-const errorLine = (error) => html("p", { class: "note error", role: "alert" }, error.message);
+const loading = () => html("p", { class: "note" }, "Loading…");
 
-function reasonRow(asked, { movie_id, title, rating, kind, effect }) {
-  const points = `${effect > 0 ? "+" : "−"}${Math.abs(100 * effect).toFixed(1)} points`;
-  return html(
-    "li",
-    {},
-    [asked.rated(movie_id)?.title ?? title, rating ? `rated ${rating}★` : VERDICTS[kind]].filter(Boolean).join(", "),
-    html("span", { class: effect > 0 ? "effect up" : "effect" }, points),
-  );
+function showFailure(box, error, retry) {
+  const line = html("p", { class: "note", role: "alert" });
+  tellFailure(line, error, retry);
+  box.replaceChildren(line);
 }
 
-function predictionView(asked, answer) {
-  const words = [
-    `The chance that ${asked.who} will like it.`,
-    answer.expected_rating && `Expected rating: ${answer.expected_rating.toFixed(1)}★.`,
-    BASIS[answer.basis],
-    answer.rated && `The actual rating, ${answer.rated}★, is left out.`,
+function detailsOf({ directors, cast, overview, imdb_id }) {
+  const link = { href: `https://www.imdb.com/title/${imdb_id}/`, target: "_blank", rel: "noreferrer" };
+  const lines = [
+    directors.length && `Directed by ${directors.join(", ")}`,
+    cast.length && `With ${cast.slice(0, CAST_SHOWN).join(", ")}`,
+    overview,
+    imdb_id && html("a", link, "See it on IMDb"),
   ];
-  const reasons = answer.because.map((reason) => reasonRow(asked, reason));
-  return [
-    html("div", { class: "verdict" }, chanceOf(answer.probability), html("p", {}, words.filter(Boolean).join(" "))),
-    ...(reasons.length ? [html("h3", {}, "What moved it most"), html("ul", { class: "reasons" }, reasons)] : []),
-  ];
+  return lines.filter(Boolean).map((line) => html("p", { class: "details" }, line));
 }
 
-function open(movie) {
-  const asked = viewer.isGroup ? visitor : viewer;
-  const prediction = html("div", { "aria-live": "polite" }, html("p", { class: "note" }, "Loading…"));
-  const similar = html("ul", { class: "films" });
-  const title = html("h2", { id: "movie-title", tabindex: -1 }, movie.display_title);
-  const close = html("button", { class: "quiet", onclick: () => dialog.close() }, "Close");
-  const parts = [
-    html("div", { class: "heading" }, title, close),
-    html("div", { class: "heading" }, html("p", { class: "note" }, factsOf(movie)), starsFor(movie)),
-    predictsLikes && prediction,
+const predict = latestOnly(
+  () => (predictsLikes && address().film ? predictionView(address().film) : []),
+  (parts) => prediction.replaceChildren(...parts),
+  (error) => showFailure(prediction, error, predict),
+);
+
+function show([movie, similar]) {
+  title.textContent = movie.display_title;
+  body.replaceChildren(
+    html("p", { class: "note" }, factsOf(movie)),
+    ...detailsOf(movie),
+    controlsFor(movie),
+    prediction,
     html("h3", {}, "Films like it"),
-    similar,
-  ];
-  dialog.replaceChildren(html("div", {}, parts));
-  if (!dialog.open) dialog.showModal();
-  title.focus();
-
-  refresh = latestOnly(
-    () => call("predict", { ...asked.request(), movie_id: movie.movie_id, explain: true }),
-    (answer) => prediction.replaceChildren(...predictionView(asked, answer)),
-    (error) => prediction.replaceChildren(errorLine(error)),
+    html("ul", { class: "films" }, similar.items.map((item) => filmRow(item))),
   );
-  if (predictsLikes) refresh();
-  call(`movies/${encodeURIComponent(movie.movie_id)}/similar?limit=5`).then(
-    ({ items }) => similar.append(...items.map((item) => filmRow(item))),
-    (error) => similar.replaceWith(errorLine(error)),
-  );
+  prediction.replaceChildren(loading());
+  predict();
 }
 
-export function startMovieDialog() {
-  document.addEventListener("open-movie", (event) => open(event.detail));
+const load = latestOnly(
+  async (path) => [await call(path), await call(`${path}/similar?limit=5`)],
+  show,
+  (error) => showFailure(body, error, followAddress),
+);
+
+function followAddress() {
+  const { film } = address();
+  if (!film) {
+    dialog.close();
+    return refocus();
+  }
+  title.textContent = "Film";
+  body.replaceChildren(loading());
+  if (!dialog.open) {
+    refocus = rememberFocus();
+    dialog.showModal();
+  }
+  title.focus();
+  load(`movies/${encodeURIComponent(film)}`);
+}
+
+export function startMovieDialog(report) {
+  predictsLikes = Object.keys(report.models).length > 0;
+  byId("close").addEventListener("click", () => dialog.close());
   dialog.addEventListener("click", (event) => event.target === dialog && dialog.close());
-  onRatingsChange(() => dialog.open && predictsLikes && refresh());
+  dialog.addEventListener("close", () => !dialog.open && address().film && closeFilm());
+  onAddressChange(["film"], followAddress);
+  onMyChange(predict);
+  onViewerChange(predict);
+  if (address().film) followAddress();
 }

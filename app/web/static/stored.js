@@ -1,46 +1,74 @@
-// What the server stores: saving the visitor as a user, looking at one, and picking for a group.
+// The forms for stored users: becoming one, looking at one, and picking for a group.
+import { address, go } from "./address.js";
 import { call, keyForm } from "./api.js";
-import { byId, counted, tell } from "./dom.js";
-import { showPicksFor } from "./picks.js";
-import { inlineHistory } from "./ratings.js";
-import { groupOf, storedUser } from "./viewer.js";
+import { catalogue } from "./catalogue.js";
+import { byId, tell } from "./dom.js";
+import { inTurn, me, visitor } from "./me.js";
+import { StoredHistory } from "./stored-history.js";
+import { idsIn, lookUp, onViewerChange, refreshViewer } from "./viewer.js";
 
-const BATCH = 10000;
+const LARGEST_GROUP = 20;
+const NOBODY_ELSE = { user: null, group: null, with: null };
+const status = byId("stored-status");
 
+/** Only an address that can be shown is visited. */
+async function show(changes) {
+  await lookUp({ ...address(), ...NOBODY_ELSE, ...changes });
+  go({ ...NOBODY_ELSE, ...changes });
+  byId("picks-title").focus();
+}
+
+/** The ratings move, since a copy left in the browser would go stale. */
 async function save({ id }) {
-  const user_id = id.trim();
-  const ratings = inlineHistory().map((row) => ({ ...row, user_id }));
-  if (!ratings.length) throw new Error("Rate a film first.");
-  const taken = await call("users", { user_id }).then(
+  const userId = id.trim();
+  const taken = await call("users", { user_id: userId }).then(
     () => false,
     (error) => error.status === 409 || Promise.reject(error),
   );
-  if (taken && !confirm(`${user_id} already exists. Add your ratings to theirs?`)) return "Nothing was saved.";
-  for (let start = 0; start < ratings.length; start += BATCH) {
-    await call("ratings", { ratings: ratings.slice(start, start + BATCH) });
-  }
-  return `Saved ${counted(ratings.length, "rating")} as ${user_id}.`;
+  const { self: stored } = taken ? await lookUp({ as: userId }) : { self: new StoredHistory(userId) };
+  if (taken && !confirm(`${userId} already exists. Add your ratings to theirs?`)) return "Nothing was saved.";
+  await inTurn(async () => {
+    const { entries } = visitor;
+    await stored.change({ put: stored.newer(entries) });
+    visitor.change({ remove: entries });
+  });
+  await show({ as: userId });
+  return `Saved as ${userId}. From now on each change is stored at once.`;
 }
 
-const look = async ({ id }) => showPicksFor(await storedUser(id.trim()));
+function group({ ids, me: withMe }) {
+  const size = new Set([...idsIn(ids), ...(withMe ? [me.userId] : [])]).size;
+  if (size < 2 || size > LARGEST_GROUP) throw new Error(`A group has 2 to ${LARGEST_GROUP} people.`);
+  return show({ group: idsIn(ids).join(), with: withMe && "me" });
+}
 
-function pick({ ids, me }) {
-  const members = ids.split(",").map((id) => id.trim()).filter(Boolean);
-  if (members.length + Boolean(me) < 2) throw new Error("A group needs at least two people.");
-  return showPicksFor(groupOf(members, me));
+const ACTIONS = { save, group, resume: ({ id }) => show({ as: id.trim() }), look: ({ id }) => show({ user: id.trim() }) };
+
+function sayWhoIAm() {
+  const { userId } = me;
+  byId("kept").textContent = userId ? `You are ${userId}, and each change is stored at once.` : "Your ratings stay in this browser.";
+  byId("leave").textContent = `Stop being ${userId}`;
+  byId("leave").hidden = !userId;
+  byId("save").hidden = Boolean(userId);
 }
 
 export function startStored() {
-  const status = byId("stored-status");
-  byId("key").append(keyForm(() => tell(status, "The key is kept until this tab closes.")));
-  for (const [id, action] of Object.entries({ save, look, group: pick })) {
+  byId("key").append(keyForm(() => refreshViewer((catalogue.has_key = true))));
+  byId("leave").addEventListener("click", () => show({ as: null }));
+  let busy = false;
+  for (const [id, action] of Object.entries(ACTIONS)) {
     byId(id).addEventListener("submit", async (event) => {
       event.preventDefault();
+      if (busy) return;
+      busy = true;
       try {
         tell(status, (await action(Object.fromEntries(new FormData(event.target)))) ?? "");
       } catch (error) {
         tell(status, error);
       }
+      busy = false;
     });
   }
+  onViewerChange(sayWhoIAm);
+  sayWhoIAm();
 }

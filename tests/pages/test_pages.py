@@ -1,4 +1,4 @@
-"""The pages in Chromium. Every test also fails on a console error or a request to another host."""
+"""The pages in Chromium."""
 
 import copy
 import re
@@ -8,7 +8,7 @@ import subprocess
 import httpx2
 import pandas as pd
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from app.access import api_key
 from app.settings import Settings
@@ -25,6 +25,7 @@ from tests.helpers import (
     wait_for,
     write_site,
 )
+from tests.pages.steps import search_and_rate, visit
 from tests.released import RELEASES
 
 MARKUP = '<img src=x onerror="document.title=1"></script> & Co'
@@ -38,56 +39,6 @@ http {{
 """
 
 
-@pytest.fixture(scope="module")
-def browser():
-    path = program("chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
-
-
-@pytest.fixture(scope="module")
-def site(sample_home, tmp_path_factory):
-    """A client with the key, for one server that all these tests share."""
-    home = shutil.copytree(sample_home, tmp_path_factory.mktemp("site") / "home")
-    with serving(home) as server:
-        yield server.connect(api_key(Settings(home=home)))
-
-
-@pytest.fixture
-def errors():
-    """Console errors. A test that causes one on purpose takes it out."""
-    seen = []
-    yield seen
-    assert seen == []
-
-
-@pytest.fixture
-def page(browser, errors):
-    def only_local(route):
-        if re.match(r"http://127\.0\.0\.1:|file:", route.request.url):
-            return route.continue_()
-        errors.append(f"request to {route.request.url}")
-        return route.abort()
-
-    with browser.new_context() as context:
-        context.route("**", only_local)
-        page = context.new_page()
-        page.on("console", lambda line: line.type == "error" and errors.append(line.text))
-        page.on("pageerror", lambda error: errors.append(str(error)))
-        yield page
-
-
-def visit(page, site, path="/"):
-    return page.goto(f"{site.base_url}{path}")
-
-
-def search_and_rate(page, query, title, stars):
-    page.get_by_label("Search by title").fill(query)
-    expect(page.locator("#browse-status")).to_contain_text("found")
-    group = page.locator("#browse").get_by_role("group", name=f"Rate {title}", exact=True)
-    group.get_by_label(f"{stars} star").click()
-
-
 def test_rating_changes_the_picks_and_outlives_a_reload(page, site):
     users = site.get("/users").json()["total"]
     assert "default-src 'none'" in visit(page, site).headers["content-security-policy"]
@@ -99,7 +50,7 @@ def test_rating_changes_the_picks_and_outlives_a_reload(page, site):
     page.reload()
     page.locator("#mine").get_by_label("1 star", exact=True).click()
     expect(first).not_to_contain_text("Horror")
-    page.get_by_label("Remove the rating of The Shining").click()
+    page.get_by_label("Remove The Shining").click()
     expect(page.locator("#picks-status")).to_contain_text("What most people like")
     assert site.get("/users").json()["total"] == users
 
@@ -119,7 +70,7 @@ def test_ratings_that_a_released_page_stored_still_load(page, release, tmp_path)
         expect(page.locator("#picks")).to_contain_text("Alien 5★")
         search_and_rate(page, "alien", "Alien", 3)
         expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
-        page.get_by_label("Remove the rating of The Matrix").click()
+        page.get_by_label("Remove The Matrix").click()
         expect(page.locator("#mine .title")).to_have_text(["Alien"])
 
 
@@ -172,14 +123,14 @@ def test_filters_empty_states_and_a_movies_details(page, site):
     page.get_by_label("Search by title").fill("qqqqzzzz")
     expect(page.locator("#browse-status")).to_contain_text("No title matches")
     page.get_by_label("Genre").select_option("Western")
-    page.locator("[name=year_to]").fill("1953")
+    page.locator("[name=to]").fill("1953")
     expect(page.locator("#picks .title")).to_have_text(["High Noon"])
 
     page.get_by_role("button", name="High Noon", exact=True).click()
     expect(page.get_by_role("dialog")).to_contain_text("Alien, rated 5★")
     expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
     page.keyboard.press("Escape")
-    page.locator("[name=year_from]").fill("1953")
+    page.locator("[name=from]").fill("1953")
     expect(page.locator("#picks-status")).to_contain_text("No film fits")
 
 
@@ -192,7 +143,7 @@ def test_bringing_an_export(page, site, errors):
     expect(page.locator("#picks li")).to_have_count(10)
     choose(LETTERBOXD)
     expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
-    expect(page.locator("#import-status")).to_contain_text("Jaws 2 (1976): not in the catalogue")
+    expect(page.locator("#import-status")).to_contain_text("Jaws 2 (1976): no sure match")
     choose("not,an,export\n")
     expect(page.locator("#import-status")).to_contain_text("expected a header")
     assert "422" in errors.pop()
@@ -210,8 +161,8 @@ def test_titles_and_ids_stay_text_and_the_key_unlocks_stored_users(page, site):
 
     page.get_by_text("Stored users and groups").click()
     for label, text, shown in [
-        ("Save my ratings as", user_id, f"Saved 1 rating as {user_id}."),
-        ("See the picks of", user_id, f"Picks for {user_id}"),
+        ("Save my ratings as", user_id, f"Saved as {user_id}."),
+        ("See the picks of", "1", "Picks for 1"),
         ("Pick for a group", f"1, {user_id}", f"{user_id}: "),
     ]:
         page.get_by_label(label).fill(text)
