@@ -28,7 +28,7 @@ def test_saving_once_then_carrying_on_in_another_browser(page, site):
     page.get_by_role("button", name="Save").dblclick()
     expect(page.locator("#stored-status")).to_contain_text("Saved as bea")
     search_and_rate(page, "matrix", "The Matrix", 2)
-    expect(page.locator("#picks-status")).to_contain_text("bea’s 2 ratings")
+    expect(page.locator("#picks-status")).to_contain_text("bea's 2 ratings")
     assert stored(site, "bea") == {ALIEN: 5, MATRIX: 2}
 
     page.evaluate("localStorage.clear()")
@@ -37,18 +37,18 @@ def test_saving_once_then_carrying_on_in_another_browser(page, site):
     submit(page, "Carry on as", "bea")
     expect(page.locator("#mine .title")).to_have_text(["The Matrix", "Alien"])
     page.get_by_label("Remove Alien").click()
-    expect(page.locator("#picks-status")).to_contain_text("bea’s 1 rating")
+    expect(page.locator("#picks-status")).to_contain_text("bea's 1 rating")
     assert stored(site, "bea") == {MATRIX: 2}
     page.get_by_role("button", name="Undo").click()
     film(page, "#mine", "Alien").get_by_text("Seen it").click()
-    expect(page.locator("#picks-status")).to_contain_text("bea’s 2 ratings, 1 seen")
+    expect(page.locator("#picks-status")).to_contain_text("bea's 2 ratings, 1 seen")
     page.reload()
     expect(page.locator("#mine-status")).to_contain_text("2 ratings, 1 seen")
     page.get_by_text("Stop being bea").click()
     expect(page.locator("#mine-status")).to_have_text("None yet.")
 
 
-def test_an_older_rating_replaces_no_stored_one(page, site):
+def test_an_older_rating_replaces_no_stored_one(page, site, errors):
     site.put(f"/users/cy/ratings/{ALIEN}", json={"rating": 3})
     file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": LETTERBOXD.encode()}
     page.on("dialog", lambda question: question.accept())
@@ -57,7 +57,8 @@ def test_an_older_rating_replaces_no_stored_one(page, site):
     page.locator("#export").set_input_files(file)
     expect(page.locator("#mine .title")).to_have_count(2)
     submit(page, "Save my ratings as", "cy")
-    expect(page.locator("#mine-title")).to_have_text("cy’s films")
+    expect(page.locator("#mine-title")).to_have_text("cy's films")
+    assert "409" in errors.pop()
     assert stored(site, "cy") == {ALIEN: 3, MATRIX: 4.5}
 
     page.locator("#export").set_input_files(file | {"name": "watched.csv"})

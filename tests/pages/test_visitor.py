@@ -14,7 +14,7 @@ from tests.pages.steps import film, search_and_rate, visit
 LIST = "Date,Name,Year,Letterboxd URI\n2024-03-01,{},https://example.org/1\n"
 DROP = """files => {
     const dataTransfer = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) dataTransfer.items.add(new File([text], name));
+    for (const name in files) dataTransfer.items.add(new File([files[name]], name));
     document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
 }"""
 
@@ -82,7 +82,7 @@ def test_files_dropped_together_and_a_near_miss(page, site):
 
 def test_an_import_gives_no_command_line_advice(page, site, errors):
     visit(page, site)
-    drop(page, {"ratings.csv": "Title,Year,Rating\nAlien,1979,8\nDune,2021,9\nHer,2013,7\n"})
+    drop(page, {"ratings.csv": "Title,Year,Rating\nAlien,1979,8\nLater,2098,9\nLast,2099,7\n"})
     result = page.locator("#import-status")
     expect(result).to_contain_text("is not from 0 to 5")
     expect(result).not_to_contain_text("scale")

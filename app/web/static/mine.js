@@ -18,7 +18,7 @@ function row(movie) {
 
 function show() {
   const movies = me.movies();
-  title.textContent = me.userId ? `${me.userId}’s films` : "Your films";
+  title.textContent = me.userId ? `${me.userId}'s films` : "Your films";
   showRows(list, movies.slice(0, shown).map(row));
   tell(status, movies.length ? `${inWords(countKinds(me.entries))}. Newest first.` : "None yet.");
   clear.hidden = !movies.length || Boolean(me.userId);

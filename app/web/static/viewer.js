@@ -26,7 +26,7 @@ const person = (history) => ({
   request: () => history.request(),
   summary() {
     const counts = inWords(countKinds(history.entries));
-    return counts ? `From ${history.userId ? `${history.userId}’s` : "your"} ${counts}.` : "What most people like, until a film is rated.";
+    return counts ? `From ${history.userId ? `${history.userId}'s` : "your"} ${counts}.` : "What most people like, until a film is rated.";
   },
 });
 
@@ -35,7 +35,7 @@ const group = (members) => ({
   isGroup: true,
   heading: `Picks for ${new Intl.ListFormat("en").format(members.map(nameOf))}`,
   caption: "lowest",
-  figure: "The figure is the least keen member’s chance of a like.",
+  figure: "The figure is the least keen member's chance of a like.",
   request: () => ({ group: members.map((member) => member.request()) }),
   summary: () => "Films that none of them has seen.",
 });
