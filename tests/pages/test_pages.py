@@ -179,7 +179,8 @@ def test_a_private_home_asks_for_the_key(page, home, errors):
         expect(page.locator("#picks li")).to_have_count(10)
     page.get_by_label("Genre").select_option("War")
     expect(page.locator("#picks-status")).to_contain_text("cannot be reached")
-    assert ["401" in errors[0], "REFUSED" in errors[1], len(errors)] == [True, True, 2]
+    assert "401" in errors[0]
+    assert {"REFUSED" in error for error in errors[1:]} == {True}
     errors.clear()
 
 

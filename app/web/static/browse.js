@@ -41,8 +41,12 @@ const refresh = latestOnly(load, show, fail);
 export function browseAfresh() {
   starters = wellKnown.filter((movie) => !me.about(movie.movie_id).length);
   offset = 0;
-  search.value = address().q ?? "";
   return refresh();
+}
+
+function followAddress() {
+  search.value = address().q ?? "";
+  return browseAfresh();
 }
 
 export async function startBrowsing() {
@@ -53,7 +57,7 @@ export async function startBrowsing() {
     pause = setTimeout(() => go({ q: search.value }, { replace: true, state: history.state }), TYPING_PAUSE_MS);
   });
   search.addEventListener("keydown", (event) => event.key === "Enter" && refresh());
-  onAddressChange(["q"], browseAfresh);
+  onAddressChange(["q"], followAddress);
   onViewerChange(browseAfresh);
-  await browseAfresh();
+  await followAddress();
 }

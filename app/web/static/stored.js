@@ -5,7 +5,7 @@ import { catalogue } from "./catalogue.js";
 import { byId, tell } from "./dom.js";
 import { inTurn, me, visitor } from "./me.js";
 import { StoredHistory } from "./stored-history.js";
-import { idsIn, lookUp, onViewerChange, refreshViewer } from "./viewer.js";
+import { idsIn, lookUp, onViewerChange, refreshViewer, viewerShown } from "./viewer.js";
 
 const LARGEST_GROUP = 20;
 const NOBODY_ELSE = { user: null, group: null, with: null };
@@ -15,6 +15,7 @@ const status = byId("stored-status");
 async function show(changes) {
   await lookUp({ ...address(), ...NOBODY_ELSE, ...changes });
   go({ ...NOBODY_ELSE, ...changes });
+  await viewerShown;
   byId("picks-title").focus();
 }
 

@@ -12,6 +12,8 @@ const listeners = [];
 export let viewer;
 /** An Error, if the address names someone who cannot be shown. */
 export let viewerProblem;
+/** Settles once the viewer is the one that the address names. */
+export let viewerShown;
 
 export const onViewerChange = (listener) => listeners.push(listener);
 
@@ -71,6 +73,6 @@ async function load() {
 export const refreshViewer = latestOnly(load, (found) => show(...found), reportError);
 
 export function startViewer() {
-  onAddressChange(["as", "user", "group", "with"], refreshViewer);
+  onAddressChange(["as", "user", "group", "with"], () => (viewerShown = refreshViewer()));
   return refreshViewer();
 }
