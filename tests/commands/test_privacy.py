@@ -23,7 +23,6 @@ PATHS = (
     f"/movies/{ALIEN}/similar",
     "/movies/starters",
     "/genres",
-    "/home",
     "/users?offset=1490",
     "/users/1/recommendations",
     "/metrics?curves=true",

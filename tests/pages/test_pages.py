@@ -176,11 +176,10 @@ def test_a_private_home_asks_for_the_key(page, home, errors):
         visit(page, server.connect())
         page.get_by_label("API key").fill(api_key(Settings(home=home)))
         page.keyboard.press("Enter")
-        expect(page.locator("#picks li")).to_have_count(10)
-    page.get_by_label("Genre").select_option("War")
+        expect(page.locator("#picks-more")).to_be_visible()
+    page.locator("#picks-more").click()
     expect(page.locator("#picks-status")).to_contain_text("cannot be reached")
-    assert "401" in errors[0]
-    assert {"REFUSED" in error for error in errors[1:]} == {True}
+    assert ["401" in errors[0], "REFUSED" in errors[1], len(errors)] == [True, True, 2]
     errors.clear()
 
 

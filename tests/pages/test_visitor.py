@@ -67,6 +67,7 @@ def test_details_and_the_runtime_filter(page, home):
         expect(page.locator(".details")).to_have_text(lines)
         link = page.get_by_text("See it on IMDb")
         expect(link).to_have_attribute("href", "https://www.imdb.com/title/tt0078748/")
+        expect(page.locator(".verdict")).to_be_visible()
 
 
 def test_files_dropped_together_and_a_near_miss(page, site):
