@@ -14,6 +14,7 @@ from ml.algorithms.base import InterestComponent
 from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
+from ml.data.history import rules_out
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integers, Matrix32, Real, Vector, compiled
 
@@ -37,7 +38,8 @@ class ItemItem(InterestComponent):
 
     def signals(self, viewer: Viewer) -> Floats:
         rows = self._rows.take(viewer.activity.movies)
-        scaled = _scaled_sums(self.weights, rows, self.pulls(viewer), self.settings.damping)
+        pulls, closed = self.pulls(viewer), rows[rules_out(viewer.activity.kinds)]
+        scaled = _scaled_sums(self.weights, rows, pulls, closed, self.settings.damping)
         np.arcsinh(scaled[0], out=scaled[0])
         return scaled.take(self._rows, axis=1)
 
@@ -51,7 +53,9 @@ class ItemItem(InterestComponent):
 
 
 @compiled
-def _scaled_sums(table: Matrix32, rows: Integers, weights: Vector, damping: Real) -> Matrix32:
+def _scaled_sums(
+    table: Matrix32, rows: Integers, weights: Vector, closed: Integers, damping: Real
+) -> Matrix32:
     sums = np.zeros((2, table.shape[1]), dtype=np.float32)
     total = sums[0]
     for at, row in enumerate(rows):
@@ -59,7 +63,8 @@ def _scaled_sums(table: Matrix32, rows: Integers, weights: Vector, damping: Real
             weight = np.float32(weights[at])
             for column in range(len(total)):
                 total[column] += weight * table[row, column]
-    for row in rows:
+            total[row] -= weight * table[row, row]  # A click or a wish is no evidence against it.
+    for row in closed:
         total[row] = 0
     spread, most = np.float32(total.std() + 1e-9), np.float32(total.max() + damping)
     for column in range(len(total)):

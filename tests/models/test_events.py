@@ -64,6 +64,13 @@ def test_the_later_verdict_stands_and_a_replay_does_not_erase_it(model):
         chance(events={ALIEN: "played"})
 
 
+@pytest.mark.parametrize(("kind", "worst_place"), [("watchlist", 0), ("click", 5)])
+def test_a_pick_that_is_wanted_or_opened_stays_near_the_top(model, kind, worst_place):
+    history = {ALIEN: 5, MATRIX: 5}
+    second = ids(model.recommend(history))[1]
+    assert ids(model.recommend(model.viewer(history, {second: kind}))).index(second) <= worst_place
+
+
 def test_the_shelves(model):
     viewer = model.viewer(
         {ALIEN: 5}, {MATRIX: "watchlist", STAR_WARS: "watchlist", TOY_STORY: "watch"}
