@@ -1,20 +1,14 @@
 """What /report explains, and what /docs sends, in Chromium."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import ml
 from app.access import api_key
 from app.settings import Settings
 from app.web.standalone import report_html
 from ml.recommender.report import view
-from tests.helpers import MATRIX, program, serving
-
-
-@pytest.fixture
-def page():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program("chromium")).new_page()
+from tests.helpers import MATRIX, serving
 
 
 def test_cards_name_their_model_and_terms_are_explained_where_they_stand(page, model):
