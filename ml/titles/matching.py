@@ -182,8 +182,8 @@ class Matcher:
             else:
                 searches += 1
                 similar = self._similar(film) if searches <= MAX_SIMILAR_SEARCHES else []
-                of_any_year = [movie for _, movie in named]
-                missed[film] = "not_found", self._near_misses(film, named, similar + of_any_year)
+                others = _nearest_namesake(film, named) + similar + [movie for _, movie in named]
+                missed[film] = "not_found", self._near_misses(film, named, others)
 
         found = {}
         for movie, claimed in claims.items():  # Different films cannot all be this movie.
@@ -227,6 +227,14 @@ class Matcher:
             similar = process.extract(name, names, scorer=fuzz.token_set_ratio, score_cutoff=75)
             scored += [(score + fuzz.ratio(name, one), movies[at]) for one, score, at in similar]
         return [movie for _, movie in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def _nearest_namesake(entry: Entry, named: _Named) -> list[Movie]:
+    """The movie of this very title that is nearest in time. More would crowd out similar titles."""
+    namesakes = [movie for strength, movie in named if not strength.doubts]
+    if year := entry.year:
+        namesakes.sort(key=lambda movie: abs((movie.year or 0) - year))
+    return namesakes[:1]
 
 
 def _spellings(name: str) -> tuple[str, str, list[str]]:

@@ -96,6 +96,13 @@ def test_never_guessed(title, year, imdb_id, reason, candidates):
     assert (row.reason, [movie.movie_id for movie in row.candidates]) == (reason, candidates)
 
 
+def test_the_very_title_in_another_year_is_offered_before_a_similar_one():
+    titles = ["Aliens (1986)", "Alien (2005)", "Alien (1979)"]
+    matcher = Matcher(Catalogue(Movie(at, one, year_of(one)) for at, one in enumerate(titles)))
+    (row,) = matcher.match([Entry(("Alien",), 1985, 4)]).unmatched
+    assert [movie.year for movie in row.candidates] == [1979, 1986, 2005]
+
+
 def test_two_films_never_share_one_movie():
     ratings, _, (row,) = match(("Se7en", 1996, None), ("Se7en", 1995, None))
     assert (len(ratings), row.entry.year) == (1, 1996)
