@@ -48,6 +48,33 @@ def test_saving_once_then_carrying_on_in_another_browser(page, site):
     expect(page.locator("#mine-status")).to_have_text("None yet.")
 
 
+def test_saving_withdraws_the_undo_of_a_rating_that_has_moved(page, site):
+    visit(page, site, f"/{key_link(site)}")
+    page.get_by_text("Stored users and groups").click()
+    search_and_rate(page, "alien", "Alien", 5)
+    undo = page.get_by_role("button", name="Undo")
+    expect(undo).to_be_visible()
+    submit(page, "Save my ratings as", "flo")
+    expect(page.locator("#stored-status")).to_contain_text("Saved as flo")
+    assert undo.count() == 0
+
+
+def test_a_near_miss_replaces_no_newer_rating_from_another_browser(page, site):
+    site.post("/users", json={"user_id": "gus"})
+    export = b"Date,Name,Year,Letterboxd URI,Rating\n2020-01-02,Alien,1985,x,2\n"
+    visit(page, site, f"/?as=gus{key_link(site)}")
+    expect(page.locator("#mine-title")).to_have_text("gus's films")
+    page.locator("#export").set_input_files(
+        {"name": "ratings.csv", "mimeType": "text/csv", "buffer": export}
+    )
+    guess = page.get_by_role("button", name="It is Alien (1979)")
+    expect(guess).to_be_visible()
+    site.put(f"/users/gus/ratings/{ALIEN}", json={"rating": 5})
+    guess.click()
+    expect(page.locator("#mine .title")).to_have_text(["Alien"])
+    assert stored(site, "gus") == {ALIEN: 5}
+
+
 def test_an_older_rating_replaces_no_stored_one(page, site, errors):
     site.put(f"/users/cy/ratings/{ALIEN}", json={"rating": 3})
     file = {"name": "ratings.csv", "mimeType": "text/csv", "buffer": LETTERBOXD.encode()}

@@ -22,7 +22,8 @@ const guessesFor = (row) => (row.reason === "not_rated" ? [] : row.candidates);
 function guessButton(rows, { movie_id, title }) {
   async function onclick() {
     if (button.ariaDisabled) return;
-    const movie = await call(`movies/${encodeURIComponent(movie_id)}`).catch(toast);
+    const reread = me.userId && inTurn(() => me.open()); // Another browser may have rated it since.
+    const [movie] = (await Promise.all([call(`movies/${encodeURIComponent(movie_id)}`), reread]).catch(toast)) ?? [];
     if (!movie) return;
     const entries = rows.map((row) => entryOf(row, movie));
     if (await change((history) => ({ put: history.newer(entries), said: `Added ${movie.display_title}.`, final: true }))) {

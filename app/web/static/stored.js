@@ -5,6 +5,7 @@ import { catalogue } from "./catalogue.js";
 import { byId, tell } from "./dom.js";
 import { inTurn, me, visitor } from "./me.js";
 import { StoredHistory } from "./stored-history.js";
+import { clearToast } from "./toast.js";
 import { idsIn, lookUp, onViewerChange, refreshViewer, viewerShown } from "./viewer.js";
 
 const LARGEST_GROUP = 20;
@@ -32,6 +33,7 @@ async function save({ id }) {
     const { entries } = visitor;
     await stored.change({ put: stored.newer(entries) });
     visitor.change({ remove: entries });
+    clearToast(); // Its Undo would act on the history that the ratings have left.
   });
   await show({ as: userId });
   return `Saved as ${userId}. From now on each change is stored at once.`;
