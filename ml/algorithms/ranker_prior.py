@@ -43,7 +43,7 @@ WEIGHTS = {
 GATE_WEIGHTS = (1.0, -0.2, -0.5, 0.7, 1.0)
 # A caution is the weight that the like probability earns in predicting choices, and this much more,
 # since a pick that is disliked costs more than one that is passed over.
-USUAL_LIKE_WEIGHT, AVERSIONS = 0.3, (4.0, 1.2)
+USUAL_LIKE_WEIGHT, AVERSIONS = 0.3, (4.7, 1.2)
 HALF_OWN_ENTRIES = 10_000  # With this many, a site's own signals count as much as borrowed ones.
 _OF_THE_SITE_ALONE = ("popularity.trend", "popularity.momentum")
 

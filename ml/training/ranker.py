@@ -27,7 +27,7 @@ PENALTY = 10
 MIN_GATE_EXAMPLES = 30
 # The two kinds of example are not drawn in their true proportion, and a wrong guess costs most for
 # a viewer who returns.
-GATE_TILT = -2.1
+GATE_TILT = -0.7
 # The likelihood weighs every later choice, but a list is judged by its first ten. On validation
 # windows those are better when the returning expert leans further toward what is current.
 LEAN = {"popularity.trend_0.3": 0.3, "popularity.age": -0.2}
