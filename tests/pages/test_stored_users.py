@@ -73,6 +73,8 @@ def test_a_near_miss_replaces_no_newer_rating_from_another_browser(page, site):
     guess.click()
     expect(page.locator("#mine .title")).to_have_text(["Alien"])
     assert stored(site, "gus") == {ALIEN: 5}
+    page.locator("#leave").dispatch_event("click")
+    expect(page.locator("#import-status")).to_be_empty()
 
 
 def test_an_older_rating_replaces_no_stored_one(page, site, errors):

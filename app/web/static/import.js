@@ -6,6 +6,7 @@ import { byId, counted, html, tell } from "./dom.js";
 import { entryOf, inWords } from "./history.js";
 import { change, inTurn, me } from "./me.js";
 import { toast } from "./toast.js";
+import { onViewerChange } from "./viewer.js";
 
 const REASONS = {
   not_found: "no sure match",
@@ -26,9 +27,9 @@ function guessButton(rows, { movie_id, title }) {
     const [movie] = (await Promise.all([call(`movies/${encodeURIComponent(movie_id)}`), reread]).catch(toast)) ?? [];
     if (!movie) return;
     const entries = rows.map((row) => entryOf(row, movie));
-    if (await change((history) => ({ put: history.newer(entries), said: `Added ${movie.display_title}.`, final: true }))) {
+    if (await change((history) => ({ put: history.newer(entries), said: `Matched ${movie.display_title}.`, final: true }))) {
       button.ariaDisabled = true;
-      button.textContent = `Added as ${title}`;
+      button.textContent = `Matched to ${title}`;
       for (const other of button.parentElement.querySelectorAll("button")) other.hidden = other !== button;
     }
   }
@@ -77,6 +78,12 @@ async function bringAll(files) {
 }
 
 export function startImport() {
+  let owner = me.userId;
+  onViewerChange(() => {
+    // A stored user's near misses must not go to the next one. A visitor's follow them into Save.
+    if (owner && owner !== me.userId) results.replaceChildren();
+    owner = me.userId;
+  });
   input.addEventListener("change", () => bringAll([...input.files]).then(() => (input.value = "")));
   for (const type of ["dragover", "dragleave", "drop"]) {
     // Anywhere on the page, or a near miss would make the browser leave it for the file.
