@@ -107,7 +107,7 @@ def anchored(stacker: Stacker, stranger: Viewer, ratings: RatingMatrix) -> Stack
     """
     if ratings.user_count >= ENOUGH_USERS:
         return stacker
-    doubt = 1 - ratings.user_count / ENOUGH_USERS
+    doubt = 1 - (ratings.user_count / ENOUGH_USERS) ** 0.7  # Chosen on ml-100k's small sites.
     movies = np.flatnonzero(ratings.movie_counts)
     shares = ratings.movie_counts[movies] / len(ratings)
     probability, stars = Classifier(stacker, stranger.components).score(stranger, movies)
