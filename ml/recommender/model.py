@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 REMEMBERED = 50
-FOCUS_POWER = 3  # Of the similarity to the movie that a list is `because_of`.
+FOCUS_POWER = 6  # Of the similarity to the movie that a list is `because_of`.
 
 
 class Recommendation(NamedTuple):
