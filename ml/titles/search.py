@@ -66,7 +66,7 @@ class TitleIndex:
             groups.append(self._by_name.of(self._near_misses(text.replace(" ", ""))))
             groups.append(set.intersection(*having))
         if nearest and not any(groups):
-            return self._nearest(having, popularity)
+            return self._nearest(dict(zip(words, having, strict=True)), popularity)
         ranked = (sorted(group, key=lambda index: (-popularity[index], index)) for group in groups)
         return list(dict.fromkeys(index for group in ranked for index in group))
 
@@ -81,14 +81,17 @@ class TitleIndex:
             terms = [term for term in terms if term not in ROMAN and not term.isdecimal()]
         return self._by_word.of([*terms, word, other_spelling])
 
-    def _nearest(self, having: list[set[int]], popularity: Indices) -> list[int]:
+    def _nearest(self, having: dict[str, set[int]], popularity: Indices) -> list[int]:
         """Weigh each word by its inverse document frequency, so that "of" proves little."""
         scores, total = np.zeros(len(self._movies)), 0.0
-        for movies in having:
+        for movies in having.values():
             weight = math.log(1 + len(self._movies) / max(len(movies), 1))
             scores[list(movies)] += weight
             total += weight
         near = np.flatnonzero(scores >= total * MIN_NEAREST_SHARE)
+        # A digit or a two-letter word, however rare, makes no likeness by itself.
+        telling = [index for word, movies in having.items() if len(word) > 2 for index in movies]
+        near = near[np.isin(near, telling)]
         return near[np.lexsort((-popularity[near], -scores[near]))][:MAX_NEAREST].tolist()
 
     def _tagged(self, text: str) -> set[int]:
