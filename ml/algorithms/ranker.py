@@ -18,7 +18,6 @@ from ml.algorithms.base import InterestComponent
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.viewer import Viewer
 from ml.data.history import History, rules_out
-from ml.data.records import Kind
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integer, Matrix, Real, Vector, Vector32, compiled
 
@@ -85,9 +84,9 @@ class Signals:
         self._rows = np.array([names.index(signal) for signal, _ in pairs])
         self._sums = np.eye(len(names), dtype=np.float32)[self._rows]
 
-    def features(self, viewer: Viewer, movies: Indices | slice = slice(None)) -> Floats:
+    def features(self, viewer: Viewer) -> Floats:
         """Shape (features, movies)."""
-        signals = np.vstack([one.signals(viewer)[:, movies] for one in self.components.values()])
+        signals = np.vstack([one.signals(viewer) for one in self.components.values()])
         return signals[self._rows] * self._trait_values(viewer)[:, None]
 
     def weighted(self, viewer: Viewer, weights: Floats) -> Floats:
@@ -135,9 +134,7 @@ class Interest:
         interest = shares / chances.sum(axis=1) @ chances
         interest[self._surging] = np.maximum(interest[self._surging], self._floors)
         interest[ruled_out] = 0
-        interest[activity.movies[activity.kinds == Kind.WATCHLIST]] *= (
-            ranker.settings.watchlist_boost
-        )
+        interest[activity.watchlist] *= ranker.settings.watchlist_boost
         if len(activity) <= ranker.settings.short_history:
             self._take_turns(viewer, interest, gate)
         return interest, float(shares @ ranker.cautions)

@@ -71,6 +71,10 @@ class History:
     def without(self, movie_index: int) -> "History":
         return self[self.movies != movie_index]
 
+    @property
+    def watchlist(self) -> Indices:
+        return self.movies[self.kinds == Kind.WATCHLIST]
+
     def settled(self, like_above: float, offsets: Mapping[str, float]) -> "History":
         """One entry for each movie, in their order, and with stars for events too."""
         if not self.kinds.any():

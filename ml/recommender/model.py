@@ -20,7 +20,7 @@ from ml.data.catalogue import Catalogue
 from ml.data.filters import Filters
 from ml.data.history import Events, History, Ratings
 from ml.data.matrix import RatingMatrix
-from ml.data.records import NEEDED_FOR_LIKES, Kind, Movie, MovieId
+from ml.data.records import NEEDED_FOR_LIKES, Movie, MovieId
 from ml.errors import DataError, NotFoundError, TooFewVerdictsError
 from ml.numerics.arrays import Floats, Indices
 from ml.recommender import artifact, browsing
@@ -205,9 +205,7 @@ class Model:
         if not (is_plain and question == (scorer, count)):
             allowed = self._allowed(filters)
             if watchlist:
-                wanted = [
-                    one.activity.movies[one.activity.kinds == Kind.WATCHLIST] for one in viewers
-                ]
+                wanted = [one.activity.watchlist for one in viewers]
                 allowed &= np.bincount(np.concatenate(wanted), minlength=len(allowed)) > 0
             if because_of is not None:
                 scorer = scorer._replace(focus=self._likeness(because_of) ** FOCUS_POWER)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.viewer import Viewer
-from ml.data.records import Kind, Movie
+from ml.data.records import Movie
 from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.ranking import Scorer
 
@@ -41,9 +41,7 @@ def picked_because(
 
     stranger = Viewer(viewers[0].activity[:0], viewers[0].catalogue, viewers[0].components)
     everyones = np.argsort(-scorer.interest(stranger)[0])[:EVERYONES]
-    wanted = {
-        m for one in viewers for m in one.activity.movies[one.activity.kinds == Kind.WATCHLIST]
-    }
+    wanted = {movie for one in viewers for movie in one.activity.watchlist}
     popularity: Any = scorer.interest.signals.components[Popularity.name]
     trending, surging = _is_trending(popularity, picks), popularity.surges[picks] > 0
 
