@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -35,7 +36,16 @@ def errors():
 
 
 @pytest.fixture
-def page(browser, errors):
+def serve():
+    """Start a server for one test."""
+    with ExitStack() as servers:
+        yield lambda *arguments, **options: servers.enter_context(serving(*arguments, **options))
+
+
+@pytest.fixture
+def page(browser, errors, serve):
+    """It closes before the test's servers stop, or a request still on its way would be an error."""
+
     def only_local(route):
         if re.match(r"http://127\.0\.0\.1:|file:", route.request.url):
             return route.continue_()

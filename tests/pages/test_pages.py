@@ -20,7 +20,6 @@ from tests.helpers import (
     MATRIX,
     free_port,
     program,
-    serving,
     succeed,
     wait_for,
     write_site,
@@ -56,57 +55,57 @@ def test_rating_changes_the_picks_and_outlives_a_reload(page, site):
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
-def test_ratings_that_a_released_page_stored_still_load(page, release, tmp_path):
+def test_ratings_that_a_released_page_stored_still_load(page, serve, release, tmp_path):
     shutil.unpack_archive(release / "home.zip", tmp_path)
     page.add_init_script(f"Object.assign(localStorage, {(release / 'browser.json').read_text()})")
-    with serving(tmp_path) as server:
-        visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
-        expect(page.locator("#mine .title")).to_have_text(["The Matrix", "Alien"])
-        expect(page.locator("#picks")).to_contain_text("Alien 5★")
+    server = serve(tmp_path)
+    visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
+    expect(page.locator("#mine .title")).to_have_text(["The Matrix", "Alien"])
+    expect(page.locator("#picks")).to_contain_text("Alien 5★")
 
-        owner = server.connect(api_key(Settings(home=tmp_path)))
-        owner.put("/movies/a-slug", json={"title": "New (2020)"}).raise_for_status()
-        page.reload()  # Every id is now a string.
-        expect(page.locator("#picks")).to_contain_text("Alien 5★")
-        search_and_rate(page, "alien", "Alien", 3)
-        expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
-        page.get_by_label("Remove The Matrix").click()
-        expect(page.locator("#mine .title")).to_have_text(["Alien"])
+    owner = server.connect(api_key(Settings(home=tmp_path)))
+    owner.put("/movies/a-slug", json={"title": "New (2020)"}).raise_for_status()
+    page.reload()  # Every id is now a string.
+    expect(page.locator("#picks")).to_contain_text("Alien 5★")
+    search_and_rate(page, "alien", "Alien", 3)
+    expect(page.locator("#mine .title")).to_have_text(["Alien", "The Matrix"])
+    page.get_by_label("Remove The Matrix").click()
+    expect(page.locator("#mine .title")).to_have_text(["Alien"])
 
 
-def test_a_site_with_text_ids_and_plays_alone(page, sample, tmp_path):
+def test_a_site_with_text_ids_and_plays_alone(page, serve, sample, tmp_path):
     files = write_site(tmp_path / "site", sample, range(1, 60), "film #{}?%".format, "watch")
-    with serving(tmp_path, "--data", files) as server:
-        site = server.connect()
-        visit(page, site, f"/#key={api_key(Settings(home=tmp_path))}")
-        expect(page.locator("#picks .because").first).to_have_text(re.compile("Popular|Trending"))
-        search_and_rate(page, "alien", "Alien", 5)
-        expect(page.locator("#mine [aria-pressed=true]")).to_have_attribute("aria-label", "5 stars")
-        expect(page.locator("#picks")).to_contain_text("Because you rated Alien")
-        expect(page.locator("#for-you")).not_to_contain_text(re.compile("chance|%|false|null"))
-        page.locator("#mine .title").click()
-        expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
-        expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("predict|Loading"))
+    server = serve(tmp_path, "--data", files)
+    site = server.connect()
+    visit(page, site, f"/#key={api_key(Settings(home=tmp_path))}")
+    expect(page.locator("#picks .because").first).to_have_text(re.compile("Popular|Trending"))
+    search_and_rate(page, "alien", "Alien", 5)
+    expect(page.locator("#mine [aria-pressed=true]")).to_have_attribute("aria-label", "5 stars")
+    expect(page.locator("#picks")).to_contain_text("Because you rated Alien")
+    expect(page.locator("#for-you")).not_to_contain_text(re.compile("chance|%|false|null"))
+    page.locator("#mine .title").click()
+    expect(page.get_by_role("dialog").locator(".film")).to_have_count(5)
+    expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("predict|Loading"))
 
-        visit(page, site, "/report")
-        expect(page.locator(".headline h2")).to_have_text(["Future picks", "Held-out picks"])
-        expect(page.locator("main")).not_to_contain_text(re.compile("AUC|Accuracy|Disliked"))
+    visit(page, site, "/report")
+    expect(page.locator(".headline h2")).to_have_text(["Future picks", "Held-out picks"])
+    expect(page.locator("main")).not_to_contain_text(re.compile("AUC|Accuracy|Disliked"))
 
 
-def test_likes_explain_a_chance_where_there_are_no_stars(page, sample, tmp_path):
+def test_likes_explain_a_chance_where_there_are_no_stars(page, serve, sample, tmp_path):
     files = write_site(tmp_path / "site", sample, range(1, 30), kind="like")
     events = pd.read_csv(files / "events.csv")
     events.loc[events["movieId"] % 2 == 1, "kind"] = "dislike"
     events.to_csv(files / "events.csv", index=False)
-    with serving(tmp_path, "--data", files) as server:
-        visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
-        page.get_by_text("Stored users and groups").click()
-        page.get_by_label("See the picks of").fill("1")
-        page.keyboard.press("Enter")
-        expect(page.locator("#picks")).to_contain_text("Because of ")
-        page.locator("#picks .title").first.click()
-        expect(page.locator(".reasons li").first).to_contain_text(re.compile(", (dis)?liked"))
-        expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("Expected|null"))
+    server = serve(tmp_path, "--data", files)
+    visit(page, server.connect(), f"/#key={api_key(Settings(home=tmp_path))}")
+    page.get_by_text("Stored users and groups").click()
+    page.get_by_label("See the picks of").fill("1")
+    page.keyboard.press("Enter")
+    expect(page.locator("#picks")).to_contain_text("Because of ")
+    page.locator("#picks .title").first.click()
+    expect(page.locator(".reasons li").first).to_contain_text(re.compile(", (dis)?liked"))
+    expect(page.get_by_role("dialog")).not_to_contain_text(re.compile("Expected|null"))
 
 
 def test_rating_with_the_keyboard_alone(page, site):
@@ -171,12 +170,12 @@ def test_titles_and_ids_stay_text_and_the_key_unlocks_stored_users(page, site):
     assert page.locator("img, i, b").count() == 0
 
 
-def test_a_private_home_asks_for_the_key(page, home, errors):
-    with serving(home, env={"MATINEE_PUBLIC": "false"}) as server:
-        visit(page, server.connect())
-        page.get_by_label("API key").fill(api_key(Settings(home=home)))
-        page.keyboard.press("Enter")
-        expect(page.locator("#picks-more")).to_be_visible()
+def test_a_private_home_asks_for_the_key(page, serve, home, errors):
+    server = serve(home, env={"MATINEE_PUBLIC": "false"})
+    visit(page, server.connect())
+    page.get_by_label("API key").fill(api_key(Settings(home=home)))
+    page.keyboard.press("Enter")
+    expect(page.locator("#picks-more")).to_be_visible()
     page.locator("#picks-more").click()
     expect(page.locator("#picks-status")).to_contain_text("cannot be reached")
     assert ["401" in errors[0], "REFUSED" in errors[1], len(errors)] == [True, True, 2]
@@ -244,27 +243,28 @@ def test_nothing_overflows_a_phone(page, site, path):
     assert page.evaluate("document.documentElement.scrollWidth") <= 340
 
 
-def test_behind_nginx_under_a_prefix(page, home, tmp_path):
+def test_behind_nginx_under_a_prefix(page, serve, home, tmp_path):
     port = free_port()
-    with serving(home, env={"MATINEE_ROOT_PATH": "/films"}) as server:
-        config = NGINX.format(folder=tmp_path, port=port, upstream=server.connect().base_url)
-        (tmp_path / "nginx.conf").write_text(config)
-        nginx = subprocess.Popen([program("nginx"), "-e", "stderr", "-c", tmp_path / "nginx.conf"])
-        try:
-            wait_for((tmp_path / "pid").exists)
-            proxied = httpx2.Client(base_url=f"http://127.0.0.1:{port}/films")
-            key = {"Authorization": f"Bearer {api_key(Settings(home=home))}"}
-            assert proxied.post("users", json={"user_id": "ada"}).status_code == 401
-            assert proxied.post("users", json={"user_id": "ada"}, headers=key).status_code == 201
-            assert proxied.get("users/ada").status_code == 401
+    server = serve(home, env={"MATINEE_ROOT_PATH": "/films"})
+    config = NGINX.format(folder=tmp_path, port=port, upstream=server.connect().base_url)
+    (tmp_path / "nginx.conf").write_text(config)
+    nginx = subprocess.Popen([program("nginx"), "-e", "stderr", "-c", tmp_path / "nginx.conf"])
+    try:
+        wait_for((tmp_path / "pid").exists)
+        proxied = httpx2.Client(base_url=f"http://127.0.0.1:{port}/films")
+        key = {"Authorization": f"Bearer {api_key(Settings(home=home))}"}
+        assert proxied.post("users", json={"user_id": "ada"}).status_code == 401
+        assert proxied.post("users", json={"user_id": "ada"}, headers=key).status_code == 201
+        assert proxied.get("users/ada").status_code == 401
 
-            page.goto(f"http://127.0.0.1:{port}/films")
-            search_and_rate(page, "alien", "Alien", 5)
-            expect(page.locator("#picks li").first).to_contain_text("Because you rated Alien")
-            page.get_by_role("link", name="Report").click()
-            check_report(page, proxied.get("metrics").json())
-            page.get_by_role("link", name="API").click()
-            try_predict_in_the_docs(page)
-        finally:
-            nginx.terminate()
-            nginx.wait()
+        page.goto(f"http://127.0.0.1:{port}/films")
+        search_and_rate(page, "alien", "Alien", 5)
+        expect(page.locator("#picks li").first).to_contain_text("Because you rated Alien")
+        page.get_by_role("link", name="Report").click()
+        check_report(page, proxied.get("metrics").json())
+        page.get_by_role("link", name="API").click()
+        try_predict_in_the_docs(page)
+    finally:
+        page.close()
+        nginx.terminate()
+        nginx.wait()

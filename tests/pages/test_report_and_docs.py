@@ -8,7 +8,7 @@ from app.access import api_key
 from app.settings import Settings
 from app.web.standalone import report_html
 from ml.recommender.report import view
-from tests.helpers import MATRIX, serving
+from tests.helpers import MATRIX
 
 
 def test_cards_name_their_model_and_terms_are_explained_where_they_stand(page, model):
@@ -38,20 +38,20 @@ def test_the_single_movie_roc_curves_run_from_corner_to_corner(page, sample):
 
 
 @pytest.mark.slow
-def test_given_the_key_every_route_of_a_private_home_can_be_executed_as_it_stands(page, home):
-    with serving(home, env={"MATINEE_PUBLIC": "false"}) as server:
-        page.goto(f"{server.connect().base_url}/docs")
-        expect(page.locator(".info")).to_contain_text("name no movie yet")
-        page.get_by_role("button", name="Authorize", exact=True).click()
-        page.locator(".modal-ux input").fill(api_key(Settings(home=home)))
-        page.keyboard.press("Enter")
-        expect(page.locator(".info")).not_to_contain_text("name no movie yet")
-        routes = page.locator(".opblock")
-        expect(routes.first).to_be_visible()
-        for route in routes.all():
-            route.locator(".opblock-summary-control").click()
-            route.get_by_role("button", name="Try it out").click()
-            with page.expect_response("**") as answer:
-                route.get_by_role("button", name="Execute").click()
-            assert answer.value.ok, (answer.value.url, answer.value.text())
-            route.locator(".opblock-summary-control").click()
+def test_given_the_key_every_route_of_a_private_home_can_be_executed(page, serve, home):
+    server = serve(home, env={"MATINEE_PUBLIC": "false"})
+    page.goto(f"{server.connect().base_url}/docs")
+    expect(page.locator(".info")).to_contain_text("name no movie yet")
+    page.get_by_role("button", name="Authorize", exact=True).click()
+    page.locator(".modal-ux input").fill(api_key(Settings(home=home)))
+    page.keyboard.press("Enter")
+    expect(page.locator(".info")).not_to_contain_text("name no movie yet")
+    routes = page.locator(".opblock")
+    expect(routes.first).to_be_visible()
+    for route in routes.all():
+        route.locator(".opblock-summary-control").click()
+        route.get_by_role("button", name="Try it out").click()
+        with page.expect_response("**") as answer:
+            route.get_by_role("button", name="Execute").click()
+        assert answer.value.ok, (answer.value.url, answer.value.text())
+        route.locator(".opblock-summary-control").click()

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from app.access import api_key
 from app.settings import Settings
-from tests.helpers import ALIEN, LETTERBOXD, MATRIX, free_port, running, serving, write_site
+from tests.helpers import ALIEN, LETTERBOXD, MATRIX, free_port, running, write_site
 from tests.pages.steps import film, search_and_rate, visit
 
 LIST = "Date,Name,Year,Letterboxd URI\n2024-03-01,{},https://example.org/1\n"
@@ -48,26 +48,26 @@ def test_marks_shape_the_picks_the_trend_and_the_watchlist(page, site):
     expect(page.locator("#mine-status")).to_contain_text("1 seen, 1 ruled out, 1 to see")
 
 
-def test_details_and_the_runtime_filter(page, home):
+def test_details_and_the_runtime_filter(page, serve, home):
     details = {"directors": ["Ridley Scott"], "cast": ["Sigourney Weaver"], "runtime": 117}
     details |= {"overview": "In space.", "imdb_id": "tt0078748", "genres": list("ABCD")}
-    with serving(home) as server:
-        site = server.connect(api_key(Settings(home=home)))
-        visit(page, site)
-        expect(page.get_by_label("Genre")).to_be_visible()
-        expect(page.get_by_label("Runtime")).to_be_hidden()
-        movies = [{"movie_id": ALIEN} | details, {"movie_id": MATRIX, "runtime": 136}]
-        site.post("/movies", json={"movies": movies}).raise_for_status()
-        page.reload()
-        page.get_by_label("Runtime").select_option("120")
-        expect(page.locator("#picks .title")).to_have_text(["Alien"])
-        expect(page.locator("#picks")).to_contain_text("117 min · A, B, C, D")
-        page.locator("#picks .title").click()
-        lines = ["Directed by Ridley Scott", "With Sigourney Weaver", "In space.", "See it on IMDb"]
-        expect(page.locator(".details")).to_have_text(lines)
-        link = page.get_by_text("See it on IMDb")
-        expect(link).to_have_attribute("href", "https://www.imdb.com/title/tt0078748/")
-        expect(page.locator(".verdict")).to_be_visible()
+    server = serve(home)
+    site = server.connect(api_key(Settings(home=home)))
+    visit(page, site)
+    expect(page.get_by_label("Genre")).to_be_visible()
+    expect(page.get_by_label("Runtime")).to_be_hidden()
+    movies = [{"movie_id": ALIEN} | details, {"movie_id": MATRIX, "runtime": 136}]
+    site.post("/movies", json={"movies": movies}).raise_for_status()
+    page.reload()
+    page.get_by_label("Runtime").select_option("120")
+    expect(page.locator("#picks .title")).to_have_text(["Alien"])
+    expect(page.locator("#picks")).to_contain_text("117 min · A, B, C, D")
+    page.locator("#picks .title").click()
+    lines = ["Directed by Ridley Scott", "With Sigourney Weaver", "In space.", "See it on IMDb"]
+    expect(page.locator(".details")).to_have_text(lines)
+    link = page.get_by_text("See it on IMDb")
+    expect(link).to_have_attribute("href", "https://www.imdb.com/title/tt0078748/")
+    expect(page.locator(".verdict")).to_be_visible()
 
 
 def test_files_dropped_together_and_a_near_miss(page, site):
