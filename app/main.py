@@ -15,6 +15,7 @@ from fastapi.middleware.cors import CORSMiddleware
 from app.access import OPERATOR
 from app.api import (
     events,
+    models,
     movies,
     openapi,
     personal,
@@ -58,6 +59,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         with one_blas_thread(), in_use(settings.home).read_lock():
             yield {"runtime": runtime}
         upkeep.cancel()
+        await asyncio.wait([upkeep])  # It ends any training that it started.
         runtime.close()
 
     app = FastAPI(
@@ -76,6 +78,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         predictions,
         recommendations,
         status,
+        models,
         movies,
         users,
         ratings,

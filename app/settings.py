@@ -1,12 +1,11 @@
 """Settings, from MATINEE_* environment variables. A command's flags win over them."""
 
-import os
 import re
 import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -28,6 +27,7 @@ class Settings(BaseSettings):
     database_url: str | None = Field(None, repr=False)
     models_dir: Path | None = None
     model: ClassifierName = BLEND
+    retrain: Literal["auto", "off"] = "auto"
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     public: bool | None = None
     host: str = "127.0.0.1"
@@ -99,10 +99,9 @@ class Settings(BaseSettings):
         """Spell out a command so that it can be pasted into any folder's shell."""
         return shlex.join([_program(), *words, "--home", str(home or self.home)])
 
-    def export_to_environment(self) -> None:
-        """Pass these settings on to worker processes."""
-        for name, value in self:
-            os.environ[f"MATINEE_{name.upper()}"] = "" if value is None else str(value)
+    def as_environment(self) -> dict[str, str]:
+        """To pass these settings on to other processes."""
+        return {f"MATINEE_{name.upper()}": "" if one is None else str(one) for name, one in self}
 
 
 def _program() -> str:

@@ -31,6 +31,7 @@ def clean_environment():
         for name in [name for name in os.environ if name.startswith("MATINEE_")]:
             patch.delenv(name)
         patch.setenv("MATINEE_DOWNLOAD_URL", "http://127.0.0.1:9")  # Nothing listens there.
+        patch.setenv("MATINEE_RETRAIN", "off")  # Or a model could change under any slow test.
         patch.setenv("NO_PROXY", "127.0.0.1")
         yield
 

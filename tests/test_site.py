@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import ml
-from tests.helpers import free_port, running, wait_for
+from tests.helpers import free_port, running
 
 PAGE = Path(__file__).parents[1] / "docs" / "site.md"
 
@@ -48,17 +48,17 @@ def test_the_page_leads_from_an_empty_home_to_five_shelves(tmp_path, monkeypatch
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
 
-    with running(*start.split()[1:], "--port", port) as server:
-        stranger = server.connect()
+    with running(*start.split()[1:], "--port", port, env={"MATINEE_RETRAIN": ""}) as server:
+        server.connect()
         for language, code in steps:
             if language == "python":
                 exec(code, names)
                 continue
             script = f'{code}printf %s "$API_KEY" > key'
-            subprocess.run(["sh", "-ec", script], check=True, stdout=subprocess.DEVNULL)
+            subprocess.run(
+                ["sh", "-ec", script], check=True, timeout=300, stdout=subprocess.DEVNULL
+            )
             monkeypatch.setenv("API_KEY", Path("key").read_text())
-            if "train" in code:
-                wait_for(lambda: stranger.get("/ready").is_success)
         user_id = activity[-1]["user_id"]
         shelves, first_visit = names["shelves"](user_id), names["shelves"]("newcomer")
 

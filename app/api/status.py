@@ -9,7 +9,9 @@ from app.api import monitoring
 from app.api.call import Call
 from app.api.routing import OPEN, READS, guarded_router
 from app.api.runtime import Cost
+from app.errors import UnavailableError
 from app.service.answers import HomeOut
+from app.service.schedule import why_no_model
 from ml.classifier_names import ClassifierName
 from ml.recommender.report import ReportView, view
 
@@ -62,7 +64,9 @@ async def health() -> dict[str, str]:
 
 @router.get("/ready", **OPEN)
 async def ready(call: Call) -> dict[str, str]:
-    """The database and the model can both be used."""
+    """The database and the model can both be used. If not, the 503 names the stage or cause."""
     call.service.database.require_in_place()
     state = await call.run(lambda: call.service.state(OPERATOR))
+    if not state.trained:
+        raise UnavailableError(await call.run(lambda: why_no_model(call.service)))
     return {"status": "ready", "model_version": state.model.version}

@@ -1,13 +1,15 @@
 """`matinee models`, `backup`, `restore` and `copy-database`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Typer
 
 from app.cli.options import Home
 from app.cli.terminal import progress_bar
-from ml.errors import ArtifactError
+
+if TYPE_CHECKING:
+    from app.service.answers import SavedModelOut
 
 models = Typer(help="List the saved models, or roll back to one.", no_args_is_help=True)
 
@@ -15,24 +17,25 @@ models = Typer(help="List the saved models, or roll back to one.", no_args_is_he
 @models.command("list")
 def list_models(home: Home = None) -> None:
     """List the saved models with their figures, oldest first."""
-    from app.cli.report import key_figures, print_records
+    from app.cli.report import print_records
     from app.service.opening import open_used
-    from app.store.registry import POINTERS
+    from app.service.schedule import saved_models
+    from app.store.registry import PUBLISHED
 
-    registry = open_used(home).registry
+    service = open_used(home)
+    listed, published = saved_models(service), service.registry.version(PUBLISHED)
 
-    def row(version: str) -> dict[str, object]:
-        mark = next((name.lower() for name in POINTERS if registry.version(name) == version), "")
-        try:
-            return {
-                "version": version,
-                **key_figures(registry.describe(version)["report"]),
-                "": mark,
-            }
-        except ArtifactError:
+    def row(model: "SavedModelOut") -> dict[str, object]:
+        version, figures = model["version"], model["figures"]
+        mark = "active" if model["active"] else "published" if version == published else ""
+        if figures is None:
             return {"version": version, "": f"{mark} unreadable".strip()}
+        like_above = figures["like_above"] and f"{figures['like_above']:g}"
+        return {"version": version, **figures, "like_above": like_above, "": mark}
 
-    print_records(str(registry.folder), [row(version) for version in registry.versions()])
+    print_records(str(service.registry.folder), list(map(row, listed["items"])))
+    if (training := listed["training"])["detail"]:
+        print(f"\nLatest training, {training['state'].replace('_', ' ')}: {training['detail']}")
 
 
 @models.command()
@@ -40,8 +43,11 @@ def activate(version: str, home: Home = None) -> None:
     """Make a saved model answer. Running workers switch within seconds."""
     from app.service.opening import open_used
 
-    open_used(home).activate(version)
+    service = open_used(home)
+    service.activate(version)
     print(f"Model {version} is active.")
+    if service.registry.is_rolled_back():
+        print("Automatic training will not replace it, until you train or activate a newer one.")
 
 
 def backup(file: Annotated[Path, Argument(help="The file to write.")], home: Home = None) -> None:

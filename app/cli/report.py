@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ml.classifier_names import BLEND
+from ml.recommender.report import key_figures
 
 HEADLINE = ("auc", "log_loss", "calibration_error", "precision", "recall", "f1", "accuracy")
 RANKING = ("ndcg", "recall", "disliked_share", "distinct_movies", "coverage")
@@ -30,22 +30,6 @@ def print_records(title: str, records: Sequence[Mapping[str, Any]]) -> None:
     filled = [key for key in keys if any(one.get(key) is not None for one in records)]
     header = [key.replace("_", " ") for key in filled]
     print_table(title, header or [""], ([one.get(key) for key in filled] for one in records))
-
-
-def key_figures(report: Mapping[str, Any]) -> dict[str, Any]:
-    """One row for a model. The report may be as an earlier release saved it, with fewer keys."""
-    future = report["ranking"].get("future") or {}
-    return {
-        "auc": report["models"].get(BLEND, {}).get("auc"),
-        "like_rate_auc": report["baselines"].get("movie_like_rate", {}).get("auc"),
-        "ndcg": report["ranking"]["ndcg"],
-        "future_ndcg": future.get("ndcg"),
-        "trending_ndcg": future["baselines"]["trending"]["ndcg"] if future else None,
-        "ratings": report["dataset"]["ratings"],
-        "events": report["dataset"].get("events") or None,
-        "like_above": f"{report['like_above']:g}" if report["models"] else None,
-        "borrowed": (report.get("borrowed") or {}).get("source"),
-    }
 
 
 def print_summary(report: Mapping[str, Any]) -> None:

@@ -7,6 +7,9 @@ import shlex
 import signal
 import socket
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
@@ -22,16 +25,21 @@ from app.service.importing import SYNTHETIC
 from app.service.opening import open_to_serve
 from app.service.service import Service
 from app.settings import SHARED_METRICS_VARIABLE, Settings
+from app.starting import Starting
+from ml.progress import Progress
 
 EXAMPLE_MOVIE = 2858
 IDLE_CONNECTION_SECONDS = 120
+BACKLOG = 2048
+QUICK_START_SECONDS = 1.0  # For so long, a request would rather wait than be turned away.
 
 
 def run(settings: Settings, sample_if_offline: bool) -> None:
     # As a container's first process, Python would ignore SIGTERM while it trains.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     listener = _bind(settings)  # A busy port is told at once, not after training.
-    with progress_bar() as progress:
+    listener.listen(BACKLOG)
+    with progress_bar() as bar, _answering_meanwhile(listener, settings, bar) as progress:
         service = open_to_serve(settings, sample_if_offline, progress, say)
 
     settings = service.settings
@@ -50,15 +58,54 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
         timeout_worker_healthcheck=60,  # A busy worker is not a dead one.
         timeout_graceful_shutdown=8,  # `docker stop` waits ten seconds.
     )
-    listener.listen(config.backlog)
     say(_welcome(service, listener.getsockname()[1]))
     if settings.workers > 1:
-        settings.export_to_environment()
+        os.environ.update(settings.as_environment())
         service.database.close()
         with TemporaryDirectory(prefix="matinee-metrics-") as os.environ[SHARED_METRICS_VARIABLE]:
             Multiprocess(config, sockets=[listener]).run()
     else:
         uvicorn.Server(config).run(sockets=[listener])
+
+
+@contextmanager
+def _answering_meanwhile(
+    listener: socket.socket, settings: Settings, bar: Progress
+) -> Iterator[Progress]:
+    """Tell callers the stage. The socket stays open afterwards, so no connection is refused."""
+    starting = Starting()
+    config = uvicorn.Config(
+        starting.app,
+        http=LimitHead,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        headers=[("Connection", "close")],  # Or a client's next request could meet the handover.
+        timeout_graceful_shutdown=1,
+    )
+    server = uvicorn.Server(config)
+
+    def answer() -> None:
+        say(f"Matinee is starting at {_address(settings, listener.getsockname()[1])}")
+        server.run(sockets=[listener.dup()])
+
+    def progress(stage: str, done: float) -> None:
+        starting.stage, starting.done = stage, done
+        bar(stage, done)
+
+    thread = threading.Timer(QUICK_START_SECONDS, answer)
+    thread.start()
+    try:
+        yield progress
+    finally:
+        thread.cancel()
+        server.should_exit = True
+        thread.join()
+
+
+def _address(settings: Settings, port: int) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def _bind(settings: Settings) -> socket.socket:
@@ -79,8 +126,7 @@ def _bind(settings: Settings) -> socket.socket:
 
 def _welcome(service: Service, port: int) -> str:
     settings, state = service.settings, service.state(OPERATOR)
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(settings.host, settings.host)
-    address = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    address = _address(settings, port)
     lines = [f"\nMatinee is serving at {address}", f"  API docs: {address}/docs"]
     lines.append(f"  API key:  {settings.command('key')}")
     # A container's terminal is also its log.

@@ -1,11 +1,12 @@
 """The shape of each answer: what the service builds, OpenAPI describes and --json prints."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Generic, Literal, NotRequired, TypeVar
+from typing import Annotated, Any, Generic, Literal, NotRequired, TypeVar
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from app.store.runs import Outcome
 from ml.classifier_names import ClassifierName
 from ml.data.records import MovieId
 from ml.recommender.prediction import Basis
@@ -136,6 +137,29 @@ class UserOut(TypedDict):
     reference: Annotated[bool, Field(description="From the published data: public and read-only.")]
     rating_count: int
     event_count: int
+
+
+class SavedModelOut(TypedDict):
+    version: str
+    active: bool
+    trained_at: str | None
+    figures: Annotated[dict[str, Any] | None, Field(description="Null if it cannot be read.")]
+
+
+class TrainingOut(TypedDict):
+    state: Literal["idle", "requested"] | Outcome
+    detail: Annotated[str | None, Field(description="The stage, or why no model was activated.")]
+    progress: Annotated[float | None, Field(description="From 0 to 1, while it runs.")]
+    started_at: datetime | None
+    ended_at: datetime | None
+    failures: Annotated[int, Field(description="In a row.")]
+    automatic: bool
+    next_at: Annotated[datetime | None, Field(description="If nothing more changes until then.")]
+    rolled_back: Annotated[bool, Field(description="If so, automatic runs activate no model.")]
+
+
+class ModelsOut(Items[SavedModelOut]):
+    training: TrainingOut
 
 
 class MatchedRating(TypedDict):

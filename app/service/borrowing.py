@@ -98,7 +98,7 @@ def _read(
     except DownloadError as error:
         place = service.settings.home / source
         raise DownloadError(f"{error}\nOr unpack a copy as {place}, and try again.") from error
-    progress(f"Reading {source}", 0)
+    progress("Reading the data to borrow", 0)
     return parse_source(open_source(path, catalogue), **reading)
 
 

@@ -66,7 +66,7 @@ def import_source(
         has_news = (updates and update_again) or (files and _can_name_movies(connection, files))
         if is_done(connection) and not has_news:
             return repeated
-    progress(f"Reading {source}", 0)
+    progress("Reading the data", 0)
     dataset = parse_source(files, scale, encoding, kind) if files else sample_dataset()
     if files and not files.edition:
         tables = {"ratings": files.ratings, **files.companions}

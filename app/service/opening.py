@@ -113,8 +113,10 @@ def _provide_model(service: Service, progress: Progress, say: Say) -> None:
         training.train_home(service, progress, say)
     except TooFewRatingsError as error:
         serving = f"model {model.version} as before" if model else "no model"
-        say(f"{error}\nServing with {serving}. When there is more to learn from, run:")
-        say(f"  {settings.command('train')}")
+        later = "it trains by itself."
+        if settings.retrain == "off":
+            later = f"run:\n  {settings.command('train')}"
+        say(f"{error}\nServing with {serving}. When there is more to learn from, {later}")
     _load_active_model(service)
 
 

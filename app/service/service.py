@@ -30,8 +30,11 @@ class Service:
         self._rebuilding = threading.Lock()
 
     def model_for(self, access: Access) -> Model | None:
-        pointer = ACTIVE if access.has_key or self.settings.public else PUBLISHED
+        pointer = self._pointer(access.has_key)
         return self._loaded[pointer][1] if pointer in self._loaded else None
+
+    def _pointer(self, has_key: bool) -> str:
+        return ACTIVE if has_key or self.settings.public else PUBLISHED
 
     def follow(self, pointer: str = ACTIVE) -> bool:
         """Switch to the pointer's model if it has changed. If it fails to load, the last stays."""
@@ -53,7 +56,17 @@ class Service:
 
     def _hold(self, pointer: str, version: str) -> None:
         model = dict(self._loaded.values()).get(version)  # Both pointers often name one model.
-        self._loaded[pointer] = version, model or self.load(version)
+        model = model or self.load(version)
+        # Got ready beforehand, while the last model still answers.
+        in_use = [has_key for has_key in list(self._states) if self._pointer(has_key) == pointer]
+        states = {
+            one: self._new_state(model, self.home().catalogue_revision, one) for one in in_use
+        }
+        for state in states.values():
+            state.model.recommend()
+        with self._rebuilding:
+            self._loaded[pointer] = version, model
+            self._states |= states
 
     def activate(self, version: str) -> None:
         """Point every worker at this version, once it has proved to load."""
@@ -62,7 +75,7 @@ class Service:
         self.load(version)
         if self._is_published(version):
             self.registry.point(PUBLISHED, version)
-        self.registry.point(ACTIVE, version)
+        self.registry.activate(version)
 
     def lacks_published_model(self) -> bool:
         """Whether one must be trained. A saved one that will do is put to use."""
@@ -145,14 +158,17 @@ class Service:
         trained, state = self.model_for(access), self._states.get(access.has_key)
         if state and (state.revision, state.trained) == (revision, trained):
             return state
-        with self._rebuilding, self.database.reading() as connection:
-            state = self._states.get(access.has_key)
+        with self._rebuilding:
+            trained, state = self.model_for(access), self._states.get(access.has_key)
             if not state or state.trained is not trained:
                 state = None
             elif state.revision != revision:
-                changed = movies.changed_since(connection, state.revision)
+                changed = self.database.read(movies.changed_since, state.revision)
                 state = None if changed is None else state.updated(revision, changed)
-            live = self.database if access.has_key else None
-            state = state or State(trained, revision, movies.every(connection), live)
+            state = state or self._new_state(trained, revision, access.has_key)
             self._states[access.has_key] = state
             return state
+
+    def _new_state(self, trained: Model | None, revision: str, has_key: bool) -> State:
+        stored = self.database.read(movies.every)
+        return State(trained, revision, stored, self.database if has_key else None)

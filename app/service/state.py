@@ -117,8 +117,7 @@ class State:
     def _without_arrivals(self) -> Model:
         if self._model is None:
             raise UnavailableError(
-                "There is no model yet. Store ratings or events, then run `matinee train` on this "
-                "home."
+                "There is no model yet. `GET /ready` tells what it is waiting for."
             )
         return self._model
 

@@ -6,14 +6,15 @@ The libraries for training take seconds to load, so each function imports what i
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import ml
-from app.service import borrowing
+from app.service import borrowing, schedule
 from app.service.service import Service
 from app.store.registry import ACTIVE, PUBLISHED
 from ml.data.records import MovieId
-from ml.errors import ArtifactError, TooFewRatingsError
+from ml.errors import ArtifactError, DataError, MatineeError, TooFewRatingsError
 from ml.progress import Progress
 from ml.recommender.model import Model
 
@@ -21,50 +22,87 @@ Say = Callable[[str], None]  # Tells the operator something.
 BORROWED = "borrowed"  # Among a model's settings: the fingerprint of the data that it borrowed.
 
 
-def train_home(service: Service, progress: Progress, say: Say, **given: Any) -> tuple[Model, bool]:
+def train_home(
+    service: Service, progress: Progress, say: Say, *, unasked: bool = False, **given: Any
+) -> tuple[Model, bool]:
     """Return the new model, and whether it is active. Settings left as None stay as they are."""
+    registry, runs = service.registry, service.registry.runs
+
+    def noted(stage: str, done: float) -> None:
+        progress(stage, done)
+        runs.note(detail=stage, done=done)
+
+    if registry.is_training():
+        progress("Waiting for the training that is under way", 0)
+    with registry.one_trainer():
+        was_requested = runs.begin()
+        try:
+            ended = partial(runs.note, failures=0, learned=schedule.take_stock(service))
+            model, held_back_because = _candidate(service, noted, given)
+            noted("Saving the model", 0.95)
+            registry.add(model)
+            if unasked and not was_requested and registry.is_rolled_back():
+                held_back_because = "the active model is a rollback"
+            if not held_back_because:
+                service.activate(model.version)
+            registry.prune()
+        except TooFewRatingsError as error:
+            ended(outcome="too_little_data", detail=str(error))
+            raise
+        except Exception as error:
+            with suppress(DataError):  # The disk may be full.
+                runs.note(outcome="failed", detail=_as_cause(error))
+            raise
+        if held_back_because:
+            anyway = service.settings.command("models", "activate", model.version)
+            outcome = f"Model {model.version} is kept but not activated: {held_back_because}."
+            ended(outcome="held_back", detail=outcome)
+            say(f"{outcome} To use it:\n  {anyway}")
+        else:
+            ended(outcome="activated", detail=None)
+            say(f"Model {model.version} is active.")
+    provide_published_model(service, progress)
+    return model, not held_back_because
+
+
+def _candidate(
+    service: Service, progress: Progress, given: dict[str, Any]
+) -> tuple[Model, str | None]:
+    """Return a new model, and why it should not replace the active one."""
     from app.store import datasets
     from ml.evaluation.comparison import Trial, objection
 
-    registry, held_back_because = service.registry, None
-    with registry.one_trainer():
-        settings, active = _settings(service, **given), _active_model(service)
-        progress("Reading the stored ratings", 0)
-        with service.database.snapshot() as connection:
-            dataset = datasets.load(connection)
-            read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
-            arrived = datasets.stored_since(connection, read_at)
-        borrowed = borrowing.for_training(service)
-        if borrowed and not dataset.movies:
-            raise TooFewRatingsError(
-                f"This home has no movies yet, so nothing links to {borrowed.name}. "
-                "Add them with POST /movies or `matinee import --movies FILE`."
-            )
-        loan = {BORROWED: borrowed.fingerprint} if borrowed else {}
-        # What to borrow is the owner's choice, which no figure overrules.
-        is_rival = active and active.settings.get(BORROWED) == loan.get(BORROWED)
+    settings, active, held_back_because = _settings(service, **given), _active_model(service), None
+    progress("Reading the stored ratings", 0)
+    with service.database.snapshot() as connection:
+        dataset = datasets.load(connection)
+        read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
+        arrived = datasets.stored_since(connection, read_at)
+    borrowed = borrowing.for_training(service)
+    if borrowed and not dataset.movies:
+        raise TooFewRatingsError(
+            f"This home has no movies yet, so nothing links to {borrowed.name}. "
+            "Add them with POST /movies or `matinee import --movies FILE`."
+        )
+    loan = {BORROWED: borrowed.fingerprint} if borrowed else {}
+    # What to borrow is the owner's choice, which no figure overrules.
+    is_rival = active and active.settings.get(BORROWED) == loan.get(BORROWED)
 
-        def compare(trial: Trial) -> None:
-            nonlocal held_back_because
-            # With another meaning of a like, the figures do not compare.
-            if active and is_rival and active.settings["like_above"] == trial.test.like_above:
-                progress("Comparing with the active model", 0.72)
-                held_back_because = objection(trial, active, arrived)
+    def compare(trial: Trial) -> None:
+        nonlocal held_back_because
+        # With another meaning of a like, the figures do not compare.
+        if active and is_rival and active.settings["like_above"] == trial.test.like_above:
+            progress("Comparing with the active model", 0.72)
+            held_back_because = objection(trial, active, arrived)
 
-        model = ml.train(dataset, borrow=borrowed, progress=progress, on_trial=compare, **settings)
-        model = replace(model, settings=model.settings | loan)
-        progress("Saving the model", 0.95)
-        registry.add(model)
-        if not held_back_because:
-            service.activate(model.version)
-        registry.prune()
-    outcome = "active."
-    if held_back_because:
-        anyway = service.settings.command("models", "activate", model.version)
-        outcome = f"kept but not activated: {held_back_because}. To use it:\n  {anyway}"
-    say(f"Model {model.version} is {outcome}")
-    provide_published_model(service, progress)
-    return model, not held_back_because
+    model = ml.train(dataset, borrow=borrowed, progress=progress, on_trial=compare, **settings)
+    return replace(model, settings=model.settings | loan), held_back_because
+
+
+def _as_cause(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "The training ran out of memory."
+    return str(error) if isinstance(error, MatineeError | OSError) else f"A fault: {error!r}"
 
 
 def provide_published_model(service: Service, progress: Progress) -> None:

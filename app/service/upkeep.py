@@ -3,9 +3,12 @@
 import asyncio
 import logging
 import time
+from collections.abc import Awaitable, Callable
+from functools import partial
 
 from app.access import OPERATOR
 from app.service.service import Service
+from app.service.trainer import train_if_due
 from app.store.registry import ACTIVE, PUBLISHED
 from ml.errors import ArtifactError, MatineeError
 
@@ -13,25 +16,31 @@ log = logging.getLogger("matinee")
 
 POLL_SECONDS = 1.0
 TREND_SECONDS = 5.0
+TRAINING_SECONDS = 2.0
 RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
 
 
 async def keep_up(service: Service) -> None:
-    """Run until cancelled. Neither task's failures hold up the other."""
-    await asyncio.gather(_follow_models(service), _follow_trend(service))
+    """Run until cancelled. No task's failures hold up another."""
+    count_trend = partial(asyncio.to_thread, service.follow_trend)
+    await asyncio.gather(
+        _follow_models(service),
+        _repeat(count_trend, TREND_SECONDS, "Keeping the current trend"),
+        _repeat(partial(train_if_due, service), TRAINING_SECONDS, "Cannot start a training"),
+    )
 
 
-async def _follow_trend(service: Service) -> None:
+async def _repeat(task: Callable[[], Awaitable[None]], seconds: float, if_it_fails: str) -> None:
     last_failure = None
     while True:
-        await asyncio.sleep(TREND_SECONDS)
+        await asyncio.sleep(seconds)
         try:
-            await asyncio.to_thread(service.follow_trend)
+            await task()
             last_failure = None
-        except Exception as error:  # Whatever it is, the next arrivals must still be counted.
+        except Exception as error:  # Whatever it is, the next turn must still come.
             if str(error) != last_failure:
-                expected = isinstance(error, MatineeError)
-                log.error("Keeping the current trend: %s", error, exc_info=not expected)
+                expected = isinstance(error, MatineeError | OSError)
+                log.error("%s: %s", if_it_fails, error, exc_info=not expected)
             last_failure = str(error)
 
 

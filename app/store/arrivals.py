@@ -8,6 +8,7 @@ from sqlalchemy import CompoundSelect, Connection, desc, select, union_all
 
 from app.store import histories
 from app.store.tables import movies, users
+from ml.data.records import Kind
 
 MAX_LATEST = 50_000  # On a site that busy, what came before these is hardly part of a trend.
 
@@ -27,6 +28,18 @@ def pairs(connection: Connection, seconds: float) -> list[Any]:
         .join(movies, movies.c.movie_key == arrived.c.movie_key)
     )
     return list(connection.execute(query.distinct()))
+
+
+def reach(connection: Connection, seconds: float, count: int) -> bool:
+    """Whether at least so many arrived after this time."""
+    arrived = select(_after(seconds).subquery().c.stored_at)
+    return connection.execute(arrived.offset(count - 1).limit(1)).first() is not None
+
+
+def has_dislike(connection: Connection, seconds: float, like_above: float) -> bool:
+    arrived = _after(seconds).subquery()
+    is_dislike = (arrived.c.kind == int(Kind.DISLIKE)) | (arrived.c.rating <= like_above)
+    return connection.execute(select(arrived).where(is_dislike).limit(1)).first() is not None
 
 
 def _after(seconds: float) -> CompoundSelect[*tuple[Any, ...]]:

@@ -4,9 +4,10 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 
 from app.files import replacing
+from app.store.runs import RunLog
 from ml.errors import ArtifactError
 from ml.recommender.artifact import read_manifest
 from ml.recommender.loading import load_model
@@ -16,12 +17,14 @@ _VERSION_PATTERN = "[0-9]" * 8 + "-*-????"  # Nothing else in the folder is ever
 VERSIONS_KEPT = 3  # Beside those in use, if they are older.
 # The model that answers, and the last such that learned from published data alone.
 POINTERS = ACTIVE, PUBLISHED = "ACTIVE", "PUBLISHED"
+_NEWEST_ACTIVATED = "NEWEST_ACTIVATED"
 
 
 class Registry:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.borrowed_file = folder / "borrowed.npz"
+        self.runs = RunLog(folder)
 
     def versions(self) -> list[str]:
         """Oldest first."""
@@ -52,6 +55,17 @@ class Registry:
         self.folder.mkdir(parents=True, exist_ok=True)
         return FileLock(self.folder / ".train.lock")
 
+    def one_scheduler(self) -> FileLock:
+        """Hold this to start a trainer and to watch over it. It raises Timeout if another does."""
+        return FileLock(self.folder / ".schedule.lock", timeout=0)
+
+    def is_training(self) -> bool:
+        try:
+            with self.one_trainer().acquire(timeout=0):
+                return False
+        except Timeout:
+            return True
+
     def prune(self) -> None:
         """Remove old versions, and drafts that a crash left. Workers keep what they have mapped."""
         old = set(self.versions()[:-VERSIONS_KEPT]) - set(map(self.version, POINTERS))
@@ -62,7 +76,21 @@ class Registry:
             shutil.rmtree(path, ignore_errors=True)
 
     def add(self, model: Model) -> None:
+        if not self.version(_NEWEST_ACTIVATED) and self.version():
+            self.point(_NEWEST_ACTIVATED, self._newest_activated())
         model.save(self.folder / model.version)
+
+    def activate(self, version: str) -> None:
+        newest = max(version, self._newest_activated() if self.version() else version)
+        self.point(ACTIVE, version)
+        self.point(_NEWEST_ACTIVATED, newest)
+
+    def is_rolled_back(self) -> bool:
+        return (active := self.version()) is not None and active < self._newest_activated()
+
+    def _newest_activated(self) -> str:
+        """0.1.0 kept no note of it. There, take it to be the newest of all."""
+        return self.version(_NEWEST_ACTIVATED) or max(self.versions(), default="")
 
     def point(self, pointer: str, version: str) -> None:
         with replacing(self.folder / pointer) as draft:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, select, update
 
 from app.store.statements import upsert
-from app.store.tables import Record, home, new_revision, sources, users
+from app.store.tables import Record, home, movies, new_revision, sources, users
 from ml.data.dataset import Dataset
 
 NONE = "none"  # The source of a home that starts empty.
@@ -14,6 +14,13 @@ NONE = "none"  # The source of a home that starts empty.
 
 def read_home(connection: Connection) -> Record:
     return connection.execute(select(home)).one()
+
+
+def extent(connection: Connection) -> tuple[str, int]:
+    """A revision that any change to users or movies replaces, and the number of movies."""
+    row = read_home(connection)
+    movie_count = connection.scalar(select(func.max(movies.c.movie_key))) or 0
+    return f"{row.users_revision} {row.catalogue_revision}", movie_count
 
 
 def every(connection: Connection) -> Sequence[Record]:

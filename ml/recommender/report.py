@@ -1,8 +1,11 @@
 """The shape of the report. An undefined figure is None."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
+
+from ml.classifier_names import BLEND
 
 Table = list[dict[str, Any]]
 
@@ -110,3 +113,19 @@ def view(report: Report, model: str, *, curves: bool = False) -> ReportView:
     shared = {key: value for key, value in report.items() if key in Report.__annotations__}
     unmeasured = dict.fromkeys(key for key in ModelFigures.__annotations__ if key != "curves")
     return {"model": model} | models.get(model, unmeasured) | shared | {"models": models}
+
+
+def key_figures(report: Mapping[str, Any]) -> dict[str, Any]:
+    """One row for a model. The report may be as an earlier release saved it, with fewer keys."""
+    future = report["ranking"].get("future") or {}
+    return {
+        "auc": report["models"].get(BLEND, {}).get("auc"),
+        "like_rate_auc": report["baselines"].get("movie_like_rate", {}).get("auc"),
+        "ndcg": report["ranking"]["ndcg"],
+        "future_ndcg": future.get("ndcg"),
+        "trending_ndcg": future["baselines"]["trending"]["ndcg"] if future else None,
+        "ratings": report["dataset"]["ratings"],
+        "events": report["dataset"].get("events") or None,
+        "like_above": report["like_above"] if report["models"] else None,
+        "borrowed": (report.get("borrowed") or {}).get("source"),
+    }

@@ -5,11 +5,13 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from app.access import api_key
 from app.settings import Settings
 from tests.helpers import program, serving
+
+expect.set_options(timeout=30_000)  # These tests are not of speed.
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ import subprocess
 import httpx2
 import pandas as pd
 import pytest
+from filelock import FileLock
 from playwright.sync_api import expect
 
 from app.access import api_key
@@ -170,12 +171,22 @@ def test_titles_and_ids_stay_text_and_the_key_unlocks_stored_users(page, site):
     assert page.locator("img, i, b").count() == 0
 
 
+def test_the_page_shows_a_start_and_then_carries_on(page, serve, home, errors):
+    with FileLock(home / "models" / ".start.lock"):
+        server = serve(home)
+        page.goto(wait_for(lambda: re.search(r"starting at (\S+)\n", server.log))[1])
+        expect(page.locator("#notice")).to_contain_text("Matinee is starting: Opening the home.")
+    expect(page.locator("#picks li").first).to_be_visible()
+    errors[:] = [error for error in errors if "503" not in error]
+
+
 def test_a_private_home_asks_for_the_key(page, serve, home, errors):
     server = serve(home, env={"MATINEE_PUBLIC": "false"})
     visit(page, server.connect())
     page.get_by_label("API key").fill(api_key(Settings(home=home)))
     page.keyboard.press("Enter")
     expect(page.locator("#picks-more")).to_be_visible()
+    server.kill()
     page.locator("#picks-more").click()
     expect(page.locator("#picks-status")).to_contain_text("cannot be reached")
     assert ["401" in errors[0], "REFUSED" in errors[1], len(errors)] == [True, True, 2]

@@ -4,6 +4,7 @@ import { html, tell } from "./dom.js";
 const KEY = "matinee.key";
 const PATIENCE_MS = 15_000;
 const UPLOAD_PATIENCE_MS = 180_000;
+const POLL_MS = 1000;
 const WRONG_KEY = "That key is not right.";
 const FOR_PROGRAMMERS = /`|\s--\w/;
 
@@ -20,11 +21,13 @@ function takeLinkedKey() {
 takeLinkedKey();
 addEventListener("hashchange", () => takeLinkedKey() && location.reload());
 
+const forVisitors = (detail) => detail.split(/(?<=\.) /).filter((sentence) => !FOR_PROGRAMMERS.test(sentence)).join(" ");
+
 function inPlainWords(status, detail) {
   if (status === 401) return "That needs the right API key.";
   if (status >= 500) return "Matinee cannot answer just now.";
   if (typeof detail !== "string") return "Matinee cannot use that. Check what you entered.";
-  return detail.split(/(?<=\.) /).filter((sentence) => !FOR_PROGRAMMERS.test(sentence)).join(" ") || "Matinee cannot use that.";
+  return forVisitors(detail) || "Matinee cannot use that.";
 }
 
 /** GET, or POST when there is a body: a file, or anything else as JSON. */
@@ -100,12 +103,29 @@ export function keyForm(onAccepted) {
   return html("div", {}, html("form", { class: "fields key-form", onsubmit }, label, html("button", {}, "Use key")), status);
 }
 
+/** Tell the stage of a start or a first training, and carry on when that is over. */
+function waitingView(error, retry) {
+  const line = html("p", { class: "banner", role: "status" }, error.message);
+  let hasWaited = false;
+  async function poll() {
+    const { detail, message } = await call("ready").catch((failure) => failure);
+    // Where something else is the matter, trying again at once would only flicker.
+    if (!message) return setTimeout(retry, hasWaited ? 0 : 10 * POLL_MS);
+    hasWaited = true;
+    line.textContent = (detail && forVisitors(detail)) || message;
+    setTimeout(poll, POLL_MS);
+  }
+  poll();
+  return [line, html("progress", { "aria-label": "Waiting for Matinee" })];
+}
+
 /** What to show in place of a page that could not load. */
 export function failureView(error, retry) {
   if (error.status === 401) {
     const tried = sessionStorage.getItem(KEY) ? WRONG_KEY : "This Matinee is private.";
     return [html("p", { class: "banner", role: "alert" }, `${tried} Enter its API key.`), keyForm(retry)];
   }
+  if (error.status === 503) return waitingView(error, retry);
   const again = html("button", { class: "quiet", onclick: retry }, "Try again");
   return [html("p", { class: "banner", role: "alert" }, error.message), again];
 }

@@ -16,6 +16,10 @@ const wrapActions = {
 async function show(key) {
   const response = await fetch("openapi.json", { headers: key ? { Authorization: `Bearer ${key}` } : {} });
   const spec = await response.json();
+  if (response.status === 503) {
+    document.getElementById("docs").textContent = spec.detail;
+    return setTimeout(show, 1000, key);
+  }
   putExamplesFirst(spec);
   const domNode = document.createElement("div");
   document.getElementById("docs").replaceChildren(domNode);

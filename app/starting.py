@@ -1,0 +1,24 @@
+"""What answers while a home is still being downloaded, imported and trained."""
+
+from fastapi import FastAPI, Request, Response
+
+from app.api import status
+from app.api.responses import failure
+from app.web import pages
+
+
+class Starting:
+    """An application that knows only the stage. It tells anyone, so no stage may name a path."""
+
+    def __init__(self) -> None:
+        self.stage, self.done = "Opening the home", 0.0
+        self.app = FastAPI(openapi_url=None, redirect_slashes=False)
+        self.app.get("/health")(status.health)
+        self.app.include_router(pages.router)
+        self.app.exception_handler(404)(self._not_yet)
+
+    async def _not_yet(self, request: Request, error: Exception) -> Response:
+        share = f" ({self.done:.0%})" if self.done else ""
+        response = failure(503, f"Matinee is starting: {self.stage}{share}.")
+        response.headers["Retry-After"] = "5"
+        return response
