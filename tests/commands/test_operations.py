@@ -21,7 +21,8 @@ def test_pruning_keeps_the_newest_the_active_and_what_is_not_a_model(home, model
         (home / "models" / name).mkdir()
     Registry(home / "models").prune()
     kept = {path.name for path in (home / "models").iterdir()}
-    assert kept == {"ACTIVE", "PUBLISHED", "my-notes", model.version, *newer[-3:]}
+    pointers = {"ACTIVE", "PUBLISHED", "NEWEST_ACTIVATED"}
+    assert kept == {*pointers, "my-notes", model.version, *newer[-3:]}
 
 
 def test_a_backup_of_a_live_home_restores_whole(matinee, home, owner, tmp_path):
