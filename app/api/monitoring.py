@@ -11,6 +11,7 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
+from app.service.answers import LiveModelOut
 from app.settings import SHARED_METRICS_VARIABLE
 from ml.recommender.model import Model
 
@@ -41,13 +42,14 @@ def _series(method: str, route: str, status: int) -> tuple[Counter, Histogram]:
     return _requests.labels(method, route, status), _latency.labels(method, route)
 
 
-def exposition(model: Model | None) -> bytes:
+def exposition(model: Model | None, live: LiveModelOut | None) -> bytes:
     """The requests of all this server's workers, and the model of the one that answers."""
     requests = _registry
     if SHARED_METRICS_VARIABLE in os.environ:
         requests = CollectorRegistry()
         MultiProcessCollector(requests)  # type: ignore[no-untyped-call]
-    return generate_latest(requests) + (generate_latest(_ModelMetrics(model)) if model else b"")
+    collectors = requests, model and _ModelMetrics(model), live and _LiveMetrics(live)
+    return b"".join(generate_latest(one) for one in collectors if one)
 
 
 class _ModelMetrics(Collector):
@@ -62,3 +64,22 @@ class _ModelMetrics(Collector):
         yield info
         age = time.time() - datetime.fromisoformat(self.model.report["trained_at"]).timestamp()
         yield GaugeMetricFamily("matinee_model_age_seconds", "Time since it was trained.", age)
+
+
+class _LiveMetrics(Collector):
+    def __init__(self, live: LiveModelOut) -> None:
+        self.live = live
+
+    def collect(self) -> Iterator[Metric]:
+        live, ranking = self.live, self.live["ranking"]
+        trending = ranking["baselines"]["trending"]
+        for name, meaning, value in (
+            ("auc", "AUC of the predicted verdicts", live["auc"]),
+            ("calibration_error", "Their calibration error", live["calibration_error"]),
+            ("verdicts", "Verdicts predicted", live["verdicts"]),
+            ("ndcg", "NDCG of the top 10", ranking["ndcg"]),
+            ("trending_ndcg", "NDCG of the trending list", trending["ndcg"]),
+            ("watches", "Watches and likes ranked", ranking["watches"]),
+        ):
+            if value is not None:
+                yield GaugeMetricFamily(f"matinee_live_{name}", f"{meaning} since training.", value)

@@ -7,9 +7,10 @@ from fastapi import Response
 from app.access import OPERATOR
 from app.api import monitoring
 from app.api.call import Call
-from app.api.routing import OPEN, READS, guarded_router
+from app.api.routing import OPEN, READS, WRITES, guarded_router
 from app.api.runtime import Cost
-from app.service.answers import HomeOut
+from app.service import quality
+from app.service.answers import HomeOut, LiveOut
 from ml.classifier_names import ClassifierName
 from ml.recommender.report import ReportView, view
 
@@ -30,11 +31,29 @@ async def metrics(
     return await call.answer(lambda: view(call.current().model.report, name, curves=curves))
 
 
+@router.get("/metrics/live", response_model=LiveOut, **WRITES)
+async def live_metrics(call: Call) -> Response:
+    """How the active model does on what has arrived since it was trained, and how earlier ones did.
+
+    Each verdict is predicted, and each watch or like ranked, from the user's history just before
+    it. An undefined figure is null.
+    """
+    return await call.answer(lambda: quality.live(call.service), Cost.DEAR)
+
+
 @router.get("/metrics/prometheus", response_class=Response, **READS | _AS_TEXT)
 async def prometheus(call: Call) -> Response:
-    """Requests, latency, and the model's version and age. It answers in a database outage too."""
-    model = call.service.model_for(call.access)
-    text = await call.run(lambda: monitoring.exposition(model), Cost.MODEST)
+    """Requests, latency, the model's version and age, and with the key its live quality.
+
+    It answers in a database outage too.
+    """
+
+    def exposition() -> bytes:
+        model = call.service.model_for(call.access)
+        live = quality.recorded(call.service, model) if model and call.access.has_key else None
+        return monitoring.exposition(model, live)
+
+    text = await call.run(exposition, Cost.MODEST)
     return Response(text, media_type="text/plain; version=0.0.4")
 
 

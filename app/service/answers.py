@@ -8,6 +8,7 @@ from typing_extensions import TypedDict
 
 from ml.classifier_names import ClassifierName
 from ml.data.records import MovieId
+from ml.evaluation.tally import LiveFigures
 from ml.recommender.prediction import Basis
 from ml.titles.matching import Cause
 
@@ -198,3 +199,21 @@ class ImportOut(Leftovers):
 
 def as_time(seconds: float | None) -> datetime | None:
     return None if seconds is None else datetime.fromtimestamp(seconds, UTC)
+
+
+class LiveModelOut(LiveFigures):
+    model_version: str
+    trained_at: str
+    arrived: Annotated[int, Field(description="Ratings and events since it was trained.")]
+    judged: Annotated[
+        int, Field(description="The verdicts and watches among them, or on a busy site a sample.")
+    ]
+
+
+class LiveDayOut(LiveFigures):
+    day: str
+
+
+class LiveOut(LiveModelOut):
+    by_model: list[LiveModelOut]
+    by_day: list[LiveDayOut]

@@ -87,18 +87,21 @@ class State:
 
     def count_arrivals(self, users_revision: str, arrivals: NDArray[np.void]) -> None:
         """Let all that has arrived since training count in the trend."""
-        model, history = self._without_arrivals, self._indexed(histories.as_entries(arrivals))
+        model, history = self.without_arrivals, self.indexed(histories.as_entries(arrivals))
         if (known := history.movies >= 0).any():
             model = model.with_arrivals(arrivals["user_key"][known], history[known])
         self.trend = Trend(users_revision, arrivals, model)
         self.viewers.forget_rankings()
 
     def viewer(self, packed: bytes | None) -> Viewer:
-        """Entries of movies that were added since this state was built wait for the next one."""
-        history = self._indexed(histories.unpack(packed))
-        return self._without_arrivals.viewer_of(history[history.movies >= 0])
+        return self.without_arrivals.viewer_of(self.history(histories.unpack(packed)))
 
-    def _indexed(self, entries: NDArray[np.void]) -> History:
+    def history(self, entries: NDArray[np.void]) -> History:
+        """Entries of movies that were added since this state was built wait for the next one."""
+        history = self.indexed(entries)
+        return history[history.movies >= 0]
+
+    def indexed(self, entries: NDArray[np.void]) -> History:
         movies = self._indices.take(entries["movie_key"], mode="clip")
         return History(movies, entries["value"], entries["at"], entries["kind"])
 
@@ -111,10 +114,10 @@ class State:
 
     @property
     def model(self) -> Model:
-        return self.trend.model if self.trend else self._without_arrivals
+        return self.trend.model if self.trend else self.without_arrivals
 
     @property
-    def _without_arrivals(self) -> Model:
+    def without_arrivals(self) -> Model:
         if self._model is None:
             raise UnavailableError(
                 "There is no model yet. Store ratings or events, then run `matinee train` on this "

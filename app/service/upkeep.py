@@ -5,6 +5,7 @@ import logging
 import time
 
 from app.access import OPERATOR
+from app.service.quality import keep_measuring
 from app.service.service import Service
 from app.store.registry import ACTIVE, PUBLISHED
 from ml.errors import ArtifactError, MatineeError
@@ -17,8 +18,8 @@ RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
 
 
 async def keep_up(service: Service) -> None:
-    """Run until cancelled. Neither task's failures hold up the other."""
-    await asyncio.gather(_follow_models(service), _follow_trend(service))
+    """Run until cancelled. No task's failures hold up another."""
+    await asyncio.gather(_follow_models(service), _follow_trend(service), keep_measuring(service))
 
 
 async def _follow_trend(service: Service) -> None:

@@ -1,10 +1,11 @@
 """The ratings and events that were stored after some moment, such as a model's training."""
 
+import math
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import CompoundSelect, Connection, desc, select, union_all
+from sqlalchemy import CompoundSelect, Connection, desc, func, select, union_all
 
 from app.store import histories
 from app.store.tables import movies, users
@@ -12,10 +13,19 @@ from app.store.tables import movies, users
 MAX_LATEST = 50_000  # On a site that busy, what came before these is hardly part of a trend.
 
 
-def latest(connection: Connection, seconds: float) -> NDArray[np.void]:
+def latest(connection: Connection, seconds: float, until: float = math.inf) -> NDArray[np.void]:
     """The last to arrive after this time, with the fields of `histories.ENTRIES`."""
-    query = _after(seconds).order_by(desc("stored_at")).limit(MAX_LATEST)
+    query = _after(seconds, until).order_by(desc("stored_at")).limit(MAX_LATEST)
     return histories.as_array(connection.execute(query).all(), query.selected_columns)
+
+
+def exist(connection: Connection, seconds: float, until: float) -> bool:
+    return connection.execute(_after(seconds, until).limit(1)).first() is not None
+
+
+def count(connection: Connection, seconds: float, until: float) -> int:
+    query = select(func.count()).select_from(_after(seconds, until).subquery())
+    return connection.execute(query).scalar_one()
 
 
 def pairs(connection: Connection, seconds: float) -> list[Any]:
@@ -29,11 +39,11 @@ def pairs(connection: Connection, seconds: float) -> list[Any]:
     return list(connection.execute(query.distinct()))
 
 
-def _after(seconds: float) -> CompoundSelect[*tuple[Any, ...]]:
+def _after(seconds: float, until: float = math.inf) -> CompoundSelect[*tuple[Any, ...]]:
     return union_all(
         *(
             query.add_columns(table.c.stored_at.label("stored_at")).where(
-                table.c.stored_at > seconds
+                table.c.stored_at > seconds, table.c.stored_at <= until
             )
             for table, query in histories.ENTRIES.items()
         )

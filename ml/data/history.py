@@ -68,6 +68,10 @@ class History:
     def __getitem__(self, rows: Indices | Mask | slice) -> "History":
         return History(self.movies[rows], self.stars[rows], self.rated_at[rows], self.kinds[rows])
 
+    def joined(self, other: "History") -> "History":
+        names = ("movies", "stars", "rated_at", "kinds")
+        return History(*(np.append(getattr(self, name), getattr(other, name)) for name in names))
+
     def without(self, movie_index: int) -> "History":
         return self[self.movies != movie_index]
 

@@ -1,5 +1,6 @@
 """Compare a candidate with the model in use, on the same ratings, which neither has learned."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -9,17 +10,17 @@ import pandas as pd
 from scipy.stats import t as student
 
 from ml.classifier_names import BLEND
-from ml.data.history import is_verdict
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, questions
 from ml.evaluation.breakdown import auc_shares
 from ml.evaluation.classification import auc
-from ml.evaluation.ranking import ndcg, top_lists
-from ml.numerics.arrays import Floats, Mask
+from ml.evaluation.prequential import earlier, judge
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.model import Model
 from ml.recommender.report import view
 
 MIN_USERS, MIN_RATINGS, MAX_RANKED = 5, 50, 1000
+MAX_ARRIVALS = 3000  # Each needs a history and a list of its own.
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.
 AUC_TOLERANCE, NDCG_TOLERANCE_SHARE = 0.01, 0.2
 NEAR_CHANCE = 0.55
@@ -70,8 +71,8 @@ def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
 
 
 def _on_arrivals(trial: Trial, active: Model, is_new: Mask) -> Iterator[Difference]:
-    asked = _questions(trial, is_new)
-    ours, theirs = (_measure(model, trial, asked) for model in (trial.model, active))
+    asked = _one_by_one(trial, is_new)
+    ours, theirs = (_measure(model, trial, asked, len(asked)) for model in (trial.model, active))
     for name in filter(theirs.__contains__, ours):
         figure, (value, shares) = ours[name], theirs[name]
         margin = max(_tolerance(name, value), _sampling_margin(figure.shares - shares))
@@ -83,7 +84,8 @@ def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Diff
     count = int(is_old.sum())
     if not 0.9 <= count / max(active.report["protocol"]["test_ratings"], 1) <= 1.1:
         return
-    for name, figure in _measure(trial.model, trial, _questions(trial, is_old)).items():
+    asked = questions(trial.training, trial.test[is_old]) if _are_enough(trial, is_old) else []
+    for name, figure in _measure(trial.model, trial, asked, MAX_RANKED).items():
         if recorded := _recorded(active)[name]:
             # On the same users the two errors mostly cancel. On two samples of them, they add up.
             is_sample = name == "NDCG" and _recorded(active)["users"] > MAX_RANKED
@@ -92,38 +94,55 @@ def _on_its_own_test(trial: Trial, active: Model, is_old: Mask) -> Iterator[Diff
             yield Difference(name, figure.value, recorded, count, margin)
 
 
-def _questions(trial: Trial, rows: Mask) -> list[Question]:
-    asked = questions(trial.training, trial.test[rows])
-    return asked if len(asked) >= MIN_USERS and rows.sum() >= MIN_RATINGS else []
+def _are_enough(trial: Trial, rows: Mask) -> bool:
+    return len(np.unique(trial.test.users[rows])) >= MIN_USERS and rows.sum() >= MIN_RATINGS
 
 
-def _measure(model: Model, trial: Trial, asked: list[Question]) -> dict[str, Figure]:
+def _one_by_one(trial: Trial, rows: Mask) -> list[Question]:
+    """Ask as live quality does: about each entry, with the user's earlier ones known."""
+    if not _are_enough(trial, rows):
+        return []
+    asked, test = [], trial.test
+    for row in np.random.default_rng(0).permutation(np.flatnonzero(rows))[:MAX_ARRIVALS]:
+        user = int(test.users[row])
+        held_out, place = test.history(user), row - test.starts[user]
+        answer = held_out[place : place + 1]
+        history = trial.training.history(user).joined(held_out[earlier(held_out, answer)])
+        asked.append(Question(user, history, answer))
+    return asked
+
+
+def _measure(
+    model: Model, trial: Trial, asked: list[Question], max_ranked: int
+) -> dict[str, Figure]:
     """Leaves out a figure that these questions cannot give."""
-    index_of, like_above = model.catalogue.indices(trial.test.catalogue.ids), trial.test.like_above
-    asked = [
-        Question(user, *(replace(one, movies=index_of[one.movies]) for one in parts))
-        for user, *parts in asked
-    ]
-    figures, judged = {}, [(q.history, q.answers[is_verdict(q.answers.kinds)]) for q in asked]
-    judged = [(history, verdicts) for history, verdicts in judged if len(verdicts)]
-    if model.stackers and len(judged) >= MIN_USERS:
-        score = model.classifier(BLEND).score
-        probability = np.concatenate([score(model.viewer_of(h), v.movies)[0] for h, v in judged])
-        liked = np.concatenate([verdicts.stars for _, verdicts in judged]) > like_above
-        if (value := auc(liked, probability)) is not None:
-            users = np.arange(len(judged)).repeat([len(verdicts) for _, verdicts in judged])
-            figures["AUC"] = Figure(value, auc_shares(liked, probability, users))
+    if not asked:
+        return {}
+    index_of = model.catalogue.indices(trial.test.catalogue.ids)
+    every, outcomes = math.ceil(len(asked) / max_ranked), []
+    for number, (user, *parts) in enumerate(asked):
+        question = Question(user, *(replace(one, movies=index_of[one.movies]) for one in parts))
+        outcomes.append(judge(model, question, ranks=number % every == 0))
+    figures, users = {}, np.array([question.user for question in asked])
 
-    ranked = [
-        q for q in asked[:: len(asked) // MAX_RANKED + 1] if (q.answers.stars > like_above).any()
-    ]
-    wanted = (q.answers.movies[q.answers.stars > like_above] for q in ranked)
-    lists = zip(top_lists(model, ranked), wanted, strict=True)
-    gains = [ndcg(np.isin(listed, liked), len(liked)) for listed, liked in lists]
-    if len(gains) >= MIN_USERS:
-        mean = float(np.mean(gains))
-        figures["NDCG"] = Figure(mean, (np.array(gains) - mean) / len(gains))
+    raters, of_rater = _numbered(users.repeat([len(one.liked) for one in outcomes]))
+    liked = np.concatenate([one.liked for one in outcomes])
+    probability = np.concatenate([one.probability for one in outcomes])
+    if raters >= MIN_USERS and (value := auc(liked, probability)) is not None:
+        figures["AUC"] = Figure(value, auc_shares(liked, probability, of_rater))
+
+    viewers, of_viewer = _numbered(users[[one.ndcg is not None for one in outcomes]])
+    gains = np.array([one.ndcg for one in outcomes if one.ndcg is not None])
+    if viewers >= MIN_USERS:
+        mean = float(gains.mean())
+        figures["NDCG"] = Figure(mean, np.bincount(of_viewer, gains - mean) / len(gains))
     return figures
+
+
+def _numbered(users: Indices) -> tuple[int, Indices]:
+    """How many different users there are, and each one's number from 0."""
+    distinct, numbers = np.unique(users, return_inverse=True)
+    return len(distinct), numbers
 
 
 def _recorded(model: Model) -> dict[str, Any]:

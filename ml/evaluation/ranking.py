@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from ml.data.history import rules_out
+from ml.algorithms.viewer import Viewer
+from ml.classifier_names import BLEND
+from ml.data.history import History, rules_out
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question
 from ml.numerics.arrays import Floats, Indices, Mask
@@ -18,9 +20,18 @@ TRENDING_HALF_LIFE = 7 * 86_400
 _DISCOUNTS = 1 / np.log2(np.arange(LENGTH) + 2)
 
 
+def top_list(model: Model, viewer: Viewer, classifier: str = BLEND) -> Indices:
+    return rank(model.scorer(classifier), [viewer], model.catalogue.available, LENGTH).movies
+
+
 def top_lists(model: Model, asked: Sequence[Question]) -> list[Indices]:
-    scorer, available = model.scorer(), model.catalogue.available
-    return [rank(scorer, [model.viewer_of(q.history)], available, LENGTH).movies for q in asked]
+    return [top_list(model, model.viewer_of(question.history)) for question in asked]
+
+
+def baseline_list(order: Indices, history: History) -> Indices:
+    """The first movies in this order that the viewer has not seen."""
+    seen = history.movies[rules_out(history.kinds)]
+    return np.setdiff1d(order[: len(seen) + LENGTH], seen, assume_unique=True)[:LENGTH]
 
 
 def measure_ranking(
@@ -58,10 +69,7 @@ def trending_scores(known: RatingMatrix, now: float) -> Floats:
 def _baseline(known: RatingMatrix, asked: Sequence[Question], scores: Floats) -> RankingFigures:
     order = np.argsort(-scores, kind="stable")
     order = order[known.catalogue.available[order]]
-    seen = (question.history.movies[rules_out(question.history.kinds)] for question in asked)
-    lists = [
-        np.setdiff1d(order[: len(own) + LENGTH], own, assume_unique=True)[:LENGTH] for own in seen
-    ]
+    lists = [baseline_list(order, question.history) for question in asked]
     return ranking_figures(asked, lists, known.like_above, len(known.catalogue))
 
 

@@ -37,6 +37,16 @@ def test_the_single_movie_roc_curves_run_from_corner_to_corner(page, sample):
     assert [blend[-1], blend[0]] == [textbook[-1], textbook[0]] == diagonal
 
 
+def test_live_quality_shows_only_with_the_key(page, site):
+    like = {"user_id": "ann", "movie_id": MATRIX, "kind": "like"}
+    site.post("/events", json={"events": [like]}).raise_for_status()
+    page.goto(f"{site.base_url}/report")
+    expect(page.get_by_role("heading", name="Top 10")).to_be_visible()
+    expect(page.get_by_role("heading", name="Live")).to_have_count(0)
+    page.goto(f"{site.base_url}/report#key={site.headers['Authorization'].split()[1]}")
+    expect(page.get_by_label("By model")).to_contain_text("(active)")
+
+
 @pytest.mark.slow
 def test_given_the_key_every_route_of_a_private_home_can_be_executed(page, serve, home):
     server = serve(home, env={"MATINEE_PUBLIC": "false"})

@@ -66,6 +66,8 @@ export function latestOnly(load, show, fail) {
   };
 }
 
+export const holdsKey = () => sessionStorage.getItem(KEY) != null;
+
 async function isRight(key) {
   if (!/^[ -~]+$/.test(key)) return false; // No header could carry it.
   const home = await call("home", null, { key }).catch((error) => error.status === 401 || Promise.reject(error));

@@ -10,6 +10,8 @@ const TERMS = {
   trending: ["Trending", "A baseline that offers everyone what was liked or watched most of late."],
   most_liked: ["Most liked", "A baseline that offers everyone what was liked or watched most of all."],
   held_out: ["Held out", "Hidden from the model while it learned, and then used to test it."],
+  verdicts: ["Verdicts", "The ratings, likes and dislikes that were predicted."],
+  watches: ["Watches", "The watches and likes that were looked for in the viewer's top 10."],
   auc: ["AUC", "How often a like is given a higher chance than a dislike. A coin gets half right."],
   accuracy: ["Accuracy", "The share of all calls, like or dislike, that are right."],
   precision: ["Precision", "The share of the films called a like that really are liked."],

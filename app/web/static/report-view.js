@@ -5,10 +5,10 @@ import { calibrationPlot, confusionPlot, crossValidationPlot, labelsPlot } from 
 import { lossPlot, precisionRecallPlot, rocPlot } from "./report-plots.js";
 import { NAMES, explained } from "./report-terms.js";
 
-const decimal = (value) => (value == null ? "–" : value.toFixed(3));
-const section = (title, ...content) => html("section", {}, html("h2", {}, title), content);
+export const decimal = (value) => (value == null ? "–" : value.toFixed(3));
+export const section = (title, ...content) => html("section", {}, html("h2", {}, title), content);
 const plots = (...figures) => html("div", { class: "plots" }, figures);
-const note = (...words) => html("p", { class: "note" }, words);
+export const note = (...words) => html("p", { class: "note" }, words);
 const hasLikes = (report) => "blend" in report.models;
 const hasDislikes = (figures) => [figures, ...Object.values(figures.baselines)].some((one) => one.disliked_share != null);
 
@@ -155,10 +155,11 @@ const likesInDetail = (report) => [
   breakdowns(report),
 ];
 
-export function showReport(container, report) {
+export function showReport(container, report, live) {
   const parts = [
     introduction(report),
     headlines(report),
+    live,
     hasLikes(report) && comparison(report),
     recommendations(report),
     report.borrowed && borrowing(report),

@@ -1,0 +1,141 @@
+"""Live quality: judge the model in use on what arrives, in rounds and off the write path."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import numpy as np
+from filelock import Timeout
+
+from app.access import OPERATOR
+from app.service.answers import LiveModelOut, LiveOut
+from app.service.service import Service
+from app.service.state import State
+from app.store import arrivals, histories, ledger
+from app.store.ledger import Account, Ledger
+from ml.errors import DataError, MatineeError
+from ml.evaluation.prequential import Arrivals, can_be_judged, replay
+from ml.evaluation.tally import Tally
+from ml.recommender.model import Model
+
+log = logging.getLogger("matinee")
+
+POLL_SECONDS = 3.0
+MAX_JUDGED = 500  # In one round. Of more, a random sample is taken.
+TIME_SHARE = 0.05  # Of one thread, among all workers and replicas.
+SAVED_SECONDS = 60  # The share of so long a quiet spell may be spent at once.
+WAIT_SECONDS = 2  # A request waits this long for another worker's round.
+
+
+async def keep_measuring(service: Service) -> None:
+    """Run until cancelled. A model that is replaced gets a last round, for its last arrivals."""
+    state: State | None = None
+    retired: tuple[State, float] | None = None  # With the time when it was replaced.
+    last_failure = None
+    while True:
+        try:
+            if service.model_for(OPERATOR):
+                last, now = state, time.time()
+                state = await asyncio.to_thread(service.state, OPERATOR)
+                if last and last.trained is not state.trained:
+                    retired = last, now
+                if not retired or await asyncio.to_thread(measure, service, *retired):
+                    retired = None
+                    await asyncio.to_thread(measure, service, state, now)
+            last_failure = None
+        except Exception as error:  # Whatever it is, the next arrivals must still be judged.
+            if str(error) != last_failure:
+                expected = isinstance(error, MatineeError | OSError)
+                log.error("Cannot measure live quality: %s", error, exc_info=not expected)
+            retired, last_failure = None, str(error)
+        await asyncio.sleep(POLL_SECONDS)
+
+
+def live(service: Service) -> LiveOut:
+    """The figures, brought up to date if there is time to spare."""
+    now, state = time.time(), service.state(OPERATOR)
+    model = state.model
+    with suppress(OSError, DataError):  # With a full disk, what was measured still stands.
+        measure(service, state, now, WAIT_SECONDS)
+    book = ledger.read(service.registry.folder)
+    accounts = sorted(book.models.items(), key=lambda pair: pair[1].trained_at, reverse=True)
+    days = sorted(book.days.items(), reverse=True)
+    return {
+        **_described(model.version, _account(book, model)),
+        "by_model": [_described(*pair) for pair in accounts],
+        "by_day": [{"day": day, **tally.figures()} for day, tally in days],
+    }
+
+
+def recorded(service: Service, model: Model) -> LiveModelOut:
+    """One model's figures as they stand. It needs no database."""
+    return _described(model.version, _account(ledger.read(service.registry.folder), model))
+
+
+def measure(service: Service, state: State, until: float, wait_seconds: float = 0) -> bool:
+    """Judge the state's model on what was stored by then. Return False if that has to wait."""
+    folder, model = service.registry.folder, state.without_arrivals
+    since = _account(ledger.read(folder), model).until
+    if not service.database.read(arrivals.exist, since, until):
+        return True
+    with suppress(Timeout), ledger.one_writer(folder, wait_seconds):
+        book, started = ledger.read(folder), time.time()
+        if book.rests_until <= started:
+            try:
+                _judge(service, state, book, until)
+                return True
+            finally:  # A round that fails has taken its time too.
+                earned_from = max(book.rests_until, started - SAVED_SECONDS)
+                book.rests_until = earned_from + (time.time() - started) / TIME_SHARE
+                ledger.write(folder, book)
+    return False
+
+
+def _judge(service: Service, state: State, book: Ledger, until: float) -> None:
+    model = state.without_arrivals
+    account = _account(book, model)
+    with service.database.snapshot() as connection:
+        stored = arrivals.latest(connection, _read_at(model), until)
+        arrived = arrivals.count(connection, account.until, until)
+        entries = state.indexed(histories.as_entries(stored))
+        known = entries.movies >= 0  # All but those of a movie that is newer than the state.
+        recent = Arrivals(stored["user_key"][known], entries[known], stored["stored_at"][known])
+        rows = np.flatnonzero(can_be_judged(recent.entries) & (recent.stored_at > account.until))
+        rows = np.random.default_rng(0).permutation(rows)[:MAX_JUDGED]
+        packed = histories.of(connection, np.unique(recent.users[rows]).tolist())
+    own = {user: state.history(entries) for user, entries in packed}
+    outcomes = list(replay(model, recent, rows, own, service.settings.model))
+
+    # What arrives during a training is judged by the old model and the new, but a day has it once.
+    in_days_until = max((one.until for one in book.models.values()), default=0)
+    for row, outcome in outcomes:
+        account.tally.add(outcome)
+        if recent.stored_at[row] > in_days_until:
+            day = f"{datetime.fromtimestamp(recent.stored_at[row], UTC):%Y-%m-%d}"
+            book.days.setdefault(day, Tally()).add(outcome)
+    account.arrived += arrived
+    account.judged += len(outcomes)
+    # Not the present time, or a write that has yet to commit would be passed over.
+    account.until = float(stored["stored_at"].max(initial=account.until))
+    book.models.pop(model.version, None)
+    book.models[model.version] = account
+
+
+def _account(book: Ledger, model: Model) -> Account:
+    return book.models.get(model.version) or Account(model.report["trained_at"], _read_at(model))
+
+
+def _read_at(model: Model) -> float:
+    return model.report["dataset"].get("read_at", 0)
+
+
+def _described(version: str, account: Account) -> LiveModelOut:
+    return {
+        "model_version": version,
+        "trained_at": account.trained_at,
+        "arrived": account.arrived,
+        "judged": account.judged,
+        **account.tally.figures(),
+    }
