@@ -26,13 +26,12 @@ POLL_SECONDS = 3.0
 MAX_JUDGED = 500  # In one round. Of more, a random sample is taken.
 TIME_SHARE = 0.05  # Of one thread, among all workers and replicas.
 SAVED_SECONDS = 60  # The share of so long a quiet spell may be spent at once.
-WAIT_SECONDS = 2  # A request waits this long for another worker's round.
+WAIT_SECONDS, LAST_WAIT_SECONDS = 2, 30  # For another worker's round: a request, and a last round.
 
 
 async def keep_measuring(service: Service) -> None:
-    """Run until cancelled. A model that is replaced gets a last round, for its last arrivals."""
+    """Run until cancelled."""
     state: State | None = None
-    retired: tuple[State, float] | None = None  # With the time when it was replaced.
     last_failure = None
     while True:
         try:
@@ -40,16 +39,14 @@ async def keep_measuring(service: Service) -> None:
                 last, now = state, time.time()
                 state = await asyncio.to_thread(service.state, OPERATOR)
                 if last and last.trained is not state.trained:
-                    retired = last, now
-                if not retired or await asyncio.to_thread(measure, service, *retired):
-                    retired = None
-                    await asyncio.to_thread(measure, service, state, now)
+                    await asyncio.to_thread(_last_round, service, last, now)
+                await asyncio.to_thread(measure, service, state, now)
             last_failure = None
         except Exception as error:  # Whatever it is, the next arrivals must still be judged.
             if str(error) != last_failure:
                 expected = isinstance(error, MatineeError | OSError)
                 log.error("Cannot measure live quality: %s", error, exc_info=not expected)
-            retired, last_failure = None, str(error)
+            last_failure = str(error)
         await asyncio.sleep(POLL_SECONDS)
 
 
@@ -74,47 +71,59 @@ def recorded(service: Service, model: Model) -> LiveModelOut:
     return _described(model.version, _account(ledger.read(service.registry.folder), model))
 
 
-def measure(service: Service, state: State, until: float, wait_seconds: float = 0) -> bool:
-    """Judge the state's model on what was stored by then. Return False if that has to wait."""
-    folder, model = service.registry.folder, state.without_arrivals
-    since = _account(ledger.read(folder), model).until
-    if not service.database.read(arrivals.exist, since, until):
-        return True
-    with suppress(Timeout), ledger.one_writer(folder, wait_seconds):
+def measure(service: Service, state: State, until: float, wait_seconds: float = 0) -> None:
+    """Judge the state's model on what was stored by then, unless it is time to rest."""
+    if not _has_news(service, state, until):
+        return
+    with suppress(Timeout), ledger.one_writer(folder := service.registry.folder, wait_seconds):
         book, started = ledger.read(folder), time.time()
         if book.rests_until <= started:
             try:
                 _judge(service, state, book, until)
-                return True
             finally:  # A round that fails has taken its time too.
                 earned_from = max(book.rests_until, started - SAVED_SECONDS)
                 book.rests_until = earned_from + (time.time() - started) / TIME_SHARE
                 ledger.write(folder, book)
-    return False
+
+
+def _last_round(service: Service, state: State, replaced_at: float) -> None:
+    """It waits for no rest, which a model's whole life can be shorter than."""
+    if _has_news(service, state, replaced_at):
+        with ledger.one_writer(folder := service.registry.folder, LAST_WAIT_SECONDS):
+            _judge(service, state, book := ledger.read(folder), replaced_at)
+            ledger.write(folder, book)
+
+
+def _has_news(service: Service, state: State, until: float) -> bool:
+    since = _account(ledger.read(service.registry.folder), state.model).until
+    return service.database.read(arrivals.exist, since, until)
 
 
 def _judge(service: Service, state: State, book: Ledger, until: float) -> None:
     model = state.without_arrivals
     account = _account(book, model)
     with service.database.snapshot() as connection:
-        stored = arrivals.latest(connection, _read_at(model), until)
+        stored = arrivals.latest(connection, account.since, until)
         arrived = arrivals.count(connection, account.until, until)
         entries = state.indexed(histories.as_entries(stored))
         known = entries.movies >= 0  # All but those of a movie that is newer than the state.
         recent = Arrivals(stored["user_key"][known], entries[known], stored["stored_at"][known])
-        rows = np.flatnonzero(can_be_judged(recent.entries) & (recent.stored_at > account.until))
-        rows = np.random.default_rng(0).permutation(rows)[:MAX_JUDGED]
+        new = np.flatnonzero(can_be_judged(recent.entries) & (recent.stored_at > account.until))
+        rows = np.random.default_rng(0).permutation(new)[:MAX_JUDGED]
         packed = histories.of(connection, np.unique(recent.users[rows]).tolist())
     own = {user: state.history(entries) for user, entries in packed}
     outcomes = list(replay(model, recent, rows, own, service.settings.model))
 
-    # What arrives during a training is judged by the old model and the new, but a day has it once.
-    in_days_until = max((one.until for one in book.models.values()), default=0)
+    # A sampled entry stands for those passed over, or quiet spells would outweigh busy ones.
+    read = np.count_nonzero(stored["stored_at"] > account.until)
+    weight = float(len(new) / len(rows) * arrived / read) if len(rows) else 0
     for row, outcome in outcomes:
-        account.tally.add(outcome)
-        if recent.stored_at[row] > in_days_until:
-            day = f"{datetime.fromtimestamp(recent.stored_at[row], UTC):%Y-%m-%d}"
-            book.days.setdefault(day, Tally()).add(outcome)
+        account.tally.add(outcome, weight)
+        # What arrives during a training is judged by two models, but its day has it once.
+        at = recent.stored_at[row]
+        if not any(one.since < at <= one.until for one in book.models.values()):
+            day = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d}"
+            book.days.setdefault(day, Tally()).add(outcome, weight)
     account.arrived += arrived
     account.judged += len(outcomes)
     # Not the present time, or a write that has yet to commit would be passed over.
@@ -124,11 +133,8 @@ def _judge(service: Service, state: State, book: Ledger, until: float) -> None:
 
 
 def _account(book: Ledger, model: Model) -> Account:
-    return book.models.get(model.version) or Account(model.report["trained_at"], _read_at(model))
-
-
-def _read_at(model: Model) -> float:
-    return model.report["dataset"].get("read_at", 0)
+    read_at = model.report["dataset"].get("read_at", 0)
+    return book.models.get(model.version) or Account(model.report["trained_at"], read_at, read_at)
 
 
 def _described(version: str, account: Account) -> LiveModelOut:

@@ -19,7 +19,8 @@ class Account:
     """What one model has been judged on."""
 
     trained_at: str
-    until: float  # All that was stored by then is dealt with.
+    since: float  # What was stored between these two times is dealt with.
+    until: float
     arrived: int = 0
     judged: int = 0
     tally: Tally = field(default_factory=Tally)

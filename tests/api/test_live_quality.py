@@ -95,6 +95,16 @@ def test_a_flood_is_sampled_and_followed_by_a_rest(owner, sample, monkeypatch):
     assert live(owner) == answer
 
 
+def test_a_sample_weighs_as_much_as_all_that_it_stands_for(owner, model, monkeypatch):
+    monkeypatch.setattr(quality, "MAX_JUDGED", 10)
+    top, *_, obscure = (movie.movie_id for movie in model.trending(limit=1000))
+    for movie, count in ((top, 10), (obscure, 90)):
+        send(owner, *((f"{movie}-{n}", movie, "watch", 2e9) for n in range(count)))
+        ranking = live(owner)["ranking"]
+    assert ranking["watches"] == 20
+    assert ranking["baselines"]["trending"]["recall"] == pytest.approx(0.1)
+
+
 def test_only_the_key_shows_it(owner, client, sample):
     rate(owner, sample, 50)
     assert client.get("/metrics/live").status_code == 401
@@ -104,6 +114,7 @@ def test_only_the_key_shows_it(owner, client, sample):
 
 
 def test_figures_outlast_their_model_though_nobody_asked(owner, settings, sample, model):
+    ledger.write(settings.models_folder, ledger.Ledger(rests_until=time.time() + 600))
     service, rows = Service(settings), rate(owner, sample, 40, "private")
     report = model.report | {"dataset": model.report["dataset"] | {"read_at": time.time()}}
     successor = replace(model, version="29990101-000000-0000", report=report)
