@@ -10,6 +10,7 @@ from app.main import create_app
 from app.settings import Settings
 
 ALWAYS_OPEN = {"GET /health", "GET /ready"}
+OWNERS_READS = {"GET /metrics/live"}
 # POSTs that store nothing, with a body that names a user.
 QUESTIONS = {
     "POST /ratings/match": lambda user: None,
@@ -43,7 +44,8 @@ def test_in_a_public_home_every_write_needs_the_key_and_no_public_read_does(
     headers = {"Authorization": header.format(key=api_key(settings))}
     for route in routes(client):
         response = call(client, route, "1", headers=headers)
-        assert (response.status_code == 401) == (not is_read(route)), route
+        needs_key = not is_read(route) or route in OWNERS_READS
+        assert (response.status_code == 401) == needs_key, route
         assert is_read(route) or "matinee key" in response.text
 
 
