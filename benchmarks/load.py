@@ -62,7 +62,7 @@ def server(*command: object, ready: str = "/ready", **environment: object) -> It
         verify=False,  # Plain HTTP: loading certificates would only delay the first request.
     )
     with tempfile.TemporaryFile() as log, client:
-        env = os.environ | {"MATINEE_API_KEY": KEY} | settings
+        env = os.environ | {"MATINEE_API_KEY": KEY, "MATINEE_RETRAIN": "off"} | settings
         started = time.perf_counter()
         process = subprocess.Popen(arguments, stdout=log, stderr=log, env=env)
         try:

@@ -7,11 +7,11 @@ from fastapi import Response
 from app.access import OPERATOR
 from app.api import monitoring
 from app.api.call import Call
-from app.api.routing import OPEN, READS, guarded_router
+from app.api.routing import OPEN, READS, WRITES, guarded_router
 from app.api.runtime import Cost
 from app.errors import UnavailableError
-from app.service.answers import HomeOut
-from app.service.schedule import why_no_model
+from app.service import quality, schedule
+from app.service.answers import HomeOut, LiveOut
 from ml.classifier_names import ClassifierName
 from ml.recommender.report import ReportView, view
 
@@ -32,11 +32,30 @@ async def metrics(
     return await call.answer(lambda: view(call.current().model.report, name, curves=curves))
 
 
+@router.get("/metrics/live", response_model=LiveOut, **WRITES)
+async def live_metrics(call: Call) -> Response:
+    """How the active model does on what has arrived since it was trained, and how earlier ones did.
+
+    Each verdict is predicted, and each watch or like ranked, from the user's history just before
+    it. An undefined figure is null.
+    """
+    return await call.answer(lambda: quality.live(call.service), Cost.DEAR)
+
+
 @router.get("/metrics/prometheus", response_class=Response, **READS | _AS_TEXT)
 async def prometheus(call: Call) -> Response:
-    """Requests, latency, and the model's version and age. It answers in a database outage too."""
-    model = call.service.model_for(call.access)
-    text = await call.run(lambda: monitoring.exposition(model), Cost.MODEST)
+    """Requests, latency, the model's version and age, and with the key its live quality.
+
+    It answers in a database outage too.
+    """
+
+    def exposition() -> bytes:
+        model = call.service.model_for(call.access)
+        live = quality.recorded(call.service, model) if model and call.access.has_key else None
+        failures = schedule.failures(call.service) if call.access.has_key else None
+        return monitoring.exposition(model, live, failures)
+
+    text = await call.run(exposition, Cost.MODEST)
     return Response(text, media_type="text/plain; version=0.0.4")
 
 
@@ -68,5 +87,5 @@ async def ready(call: Call) -> dict[str, str]:
     call.service.database.require_in_place()
     state = await call.run(lambda: call.service.state(OPERATOR))
     if not state.trained:
-        raise UnavailableError(await call.run(lambda: why_no_model(call.service)))
+        raise UnavailableError(await call.run(lambda: schedule.why_no_model(call.service)))
     return {"status": "ready", "model_version": state.model.version}

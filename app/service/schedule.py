@@ -99,6 +99,11 @@ def why_no_model(service: Service) -> str:
     return "There is no model yet. It trains by itself once there are enough ratings or events."
 
 
+def failures(service: Service) -> int:
+    run = _latest_run(service)
+    return run.failures - (run.outcome == "running")
+
+
 def training_state(service: Service) -> TrainingOut:
     requested, run = service.registry.runs.is_requested(), _latest_run(service)
     running = run.outcome == "running"
@@ -108,7 +113,7 @@ def training_state(service: Service) -> TrainingOut:
         "progress": run.done if running else None,
         "started_at": as_time(run.started_at or None),
         "ended_at": as_time(run.updated_at if run.outcome and not running else None),
-        "failures": run.failures - running,
+        "failures": failures(service),
         "automatic": service.settings.retrain == "auto",
         "next_at": None if running else as_time(_next_at(service, run)),
         "rolled_back": service.registry.is_rolled_back(),

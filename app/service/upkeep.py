@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 
 from app.access import OPERATOR
+from app.service.quality import Rounds
 from app.service.service import Service
 from app.service.trainer import train_if_due
 from app.store.registry import ACTIVE, PUBLISHED
@@ -16,6 +17,7 @@ log = logging.getLogger("matinee")
 
 POLL_SECONDS = 1.0
 TREND_SECONDS = 5.0
+QUALITY_SECONDS = 3.0
 TRAINING_SECONDS = 2.0
 RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
 
@@ -23,9 +25,11 @@ RETRY_DAMAGED_SECONDS = 60  # Each try reads the whole artifact.
 async def keep_up(service: Service) -> None:
     """Run until cancelled. No task's failures hold up another."""
     count_trend = partial(asyncio.to_thread, service.follow_trend)
+    measure = partial(asyncio.to_thread, Rounds(service).next)
     await asyncio.gather(
         _follow_models(service),
         _repeat(count_trend, TREND_SECONDS, "Keeping the current trend"),
+        _repeat(measure, QUALITY_SECONDS, "Cannot measure live quality"),
         _repeat(partial(train_if_due, service), TRAINING_SECONDS, "Cannot start a training"),
     )
 
