@@ -48,8 +48,8 @@ def exposition(model: Model | None, live: LiveModelOut | None, failures: int | N
     if SHARED_METRICS_VARIABLE in os.environ:
         requests = CollectorRegistry()
         MultiProcessCollector(requests)  # type: ignore[no-untyped-call]
-    collectors = [requests, model and _ModelMetrics(model), live and _LiveMetrics(live)]
-    collectors += [] if failures is None else [_TrainingMetrics(failures)]
+    training = None if failures is None else _TrainingMetrics(failures)
+    collectors = requests, model and _ModelMetrics(model), live and _LiveMetrics(live), training
     return b"".join(generate_latest(one) for one in collectors if one)
 
 
