@@ -16,7 +16,7 @@ from ml.data.dataset import PLACEHOLDERS, Dataset
 from ml.data.records import canonical_id
 from ml.errors import DataError, DownloadError
 from ml.progress import Progress
-from ml.sources.editions import EDITIONS, LICENCE, SAMPLE
+from ml.sources.editions import EDITIONS, LICENCE, SAMPLE, edition_with
 from ml.sources.files import Source, open_source
 
 DEFAULT_SOURCE = "ml-1m"
@@ -114,7 +114,8 @@ def is_among(settings: Settings, source: str, earlier: Sequence[Any]) -> bool:
 
 def identity(read: Any) -> str:
     """Names a source's ratings, whichever catalogue and options they were read with."""
-    return read.fingerprint.split("+")[0]
+    named: str = read.fingerprint.split("+")[0]
+    return edition_with(named) or named  # An earlier release may not have known the edition.
 
 
 def another_home(settings: Settings, source: str, *import_flags: str) -> str:
@@ -165,18 +166,21 @@ def _open(settings: Settings, source: str, progress: Progress, catalogue: Path |
 
 
 def _ways_round_a_download(settings: Settings, edition: str) -> str:
+    # Some editions are known by their zip alone.
+    copy = edition if EDITIONS[edition].ratings_sha256 else f"{edition}.zip"
     if settings.in_container:
         run = "docker run -p 8000:8000 -v matinee:/data"
-        local = f'{run} -v "$PWD/{edition}:/source:ro" matinee serve --data /source'
+        local = f'{run} -v "$PWD/{copy}:/source:ro" matinee serve --data /source'
         sample = f"{run} matinee serve --data {SAMPLE}"
-        place = f"./{edition}"
+        place = f"./{copy}"
     else:
-        local = settings.command("serve", "--data", edition)
+        place = str(settings.home / copy)
+        local = settings.command("serve", "--data", edition if copy == edition else place)
         sample = settings.command("serve", "--data", SAMPLE, home=settings.for_sample().home)
-        place = str(settings.home / edition)
     return (
         f"For real data, get {edition}.zip from https://grouplens.org/datasets/movielens/, "
-        f"unpack it as {place}, and run:\n  {local}\nFor the synthetic sample:\n  {sample}"
+        f"{'unpack' if copy == edition else 'save'} it as {place}, and run:\n  {local}\n"
+        f"For the synthetic sample:\n  {sample}"
     )
 
 

@@ -26,8 +26,14 @@ EDITIONS = {
     ),
     "ml-10m": Edition("813c411ccb6122564edfe752e7f80c4dcc5aa25fa94c93622f6877a7ba252862"),
     "ml-20m": Edition("96f243c338a8665f6bcc89c53edf6ee39162a846940de6b7c8c48aeada765ff3"),
-    "ml-25m": Edition("8b21cfb7eb1706b4ec0aac894368d90acf26ebdfb6aced3ebd4ad5bd1eb9c6aa"),
-    "ml-32m": Edition("e4a68655d7386b8f95f2f2424b2ff975dfdd15ffd59e0d864a14dca43e99d6ee"),
+    "ml-25m": Edition(
+        "8b21cfb7eb1706b4ec0aac894368d90acf26ebdfb6aced3ebd4ad5bd1eb9c6aa",
+        "9c85525758597dca76e8d98cebb9c13e018c2317b09a0878b6d383179526e385",
+    ),
+    "ml-32m": Edition(
+        "e4a68655d7386b8f95f2f2424b2ff975dfdd15ffd59e0d864a14dca43e99d6ee",
+        "91159850e41ee59c86231165a688709647e2726cab2e7ba9faf04001bd5261ee",
+    ),
     "ml-latest-small": Edition(
         "696d65a3dfceac7c45750ad32df2c259311949efec81f0f144fdfb91ebc9e436",
         "aa289ca83157595d0df6aea1be6a4ded676ddc4385472e8313a8ed9805352646",

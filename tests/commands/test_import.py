@@ -1,3 +1,4 @@
+import hashlib
 import shutil
 import time
 from contextlib import closing
@@ -8,11 +9,14 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import make_url
 
+from app.service.importing import holds, import_source
 from app.settings import Settings
 from app.store import events, histories, ratings, schema, users
 from app.store.database import Database
 from app.store.tables import metadata
 from ml.data.records import Kind
+from ml.progress import quiet
+from ml.sources.editions import EDITIONS, Edition
 from tests.helpers import IMDB, LETTERBOXD, succeed
 
 
@@ -329,3 +333,13 @@ def test_a_home_of_plays_and_text_ids_recommends_with_no_probabilities(run, mati
     title, reason = matinee("recommend", "u0", *options, home=tmp_path).out.splitlines()
     assert (int(title.removeprefix("Film ")) % 2, reason.strip()) == (1, "picked because of Film 1")
     assert "cannot predict likes" in matinee("predict", "u0", "f9", home=tmp_path, status=1).err
+
+
+def test_a_home_still_holds_its_source_once_that_is_known_as_an_edition(tmp_path, monkeypatch):
+    ratings, settings = tmp_path / "ratings.csv", Settings(home=tmp_path / "home")
+    ratings.write_text("userId,movieId,rating\n1,1,5\n")
+    database = Database.open(settings)
+    import_source(settings, database, str(ratings), quiet)
+    checksum = hashlib.sha256(ratings.read_bytes()).hexdigest()
+    monkeypatch.setitem(EDITIONS, "ml-test", Edition("", checksum))
+    assert holds(settings, database, str(ratings))
