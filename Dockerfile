@@ -21,8 +21,7 @@ USER 10001
 WORKDIR /
 VOLUME /data
 EXPOSE 8000
-# The first start downloads and trains before it answers.
-HEALTHCHECK --interval=15s --timeout=5s --start-period=10m \
-    CMD ["python", "-c", "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ.get('MATINEE_PORT', 8000))); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
+HEALTHCHECK --interval=15s --timeout=5s --start-period=2m \
+    CMD ["python", "-c", "import http.client as h; from app.settings import Settings; c = h.HTTPConnection('127.0.0.1', Settings.load().port); c.request('GET', '/health'); raise SystemExit(c.getresponse().status != 200)"]
 ENTRYPOINT ["matinee"]
 CMD ["serve"]

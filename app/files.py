@@ -2,14 +2,16 @@
 
 import os
 import secrets
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from filelock import ReadWriteLock
 
-from ml.durable import sync_folder
+from ml.durable import sync, sync_folder
 from ml.errors import DataError
 
 
@@ -22,7 +24,7 @@ def replacing(path: Path) -> Iterator[Path]:
     try:
         yield draft
         with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+            sync(file.fileno())
         draft.replace(path)
         sync_folder(path.parent)
     except OSError as error:
@@ -45,8 +47,28 @@ def new_folder(path: Path) -> Iterator[Path]:
 
 def in_use(home: Path) -> ReadWriteLock:
     """Each worker that serves a home holds this lock shared. It dies with its process."""
+    require_writable(home)
     home.mkdir(parents=True, exist_ok=True)
     return ReadWriteLock(home / ".in-use.lock", is_singleton=False)
+
+
+def require_writable(folder: Path) -> None:
+    """Refuse, before any work, a folder of Matinee's whose files this user could not write."""
+    if os.name != "posix":  # Elsewhere, `access` does not know.
+        return
+    # Path.exists raises where a folder cannot be entered.
+    nearest = next(filter(os.path.exists, (folder, *folder.parents)))
+    # A command that was run as root may have left these.
+    inside = chain.from_iterable(map(folder.glob, (".*.lock", "matinee.db", "matinee.db-*")))
+    for path in chain([nearest], inside):
+        if not os.access(path, os.W_OK) and path.exists():
+            user, name = os.getuid(), shlex.quote(str(folder))
+            raise DataError(
+                f"User {user} cannot write {path}. Choose another folder, or run as root:\n"
+                f"  mkdir -p {name} && chown -R {user} {name} && chmod u+rwx {name}\n"
+                "A container's volume must not be read-only, and its owner is changed on the "
+                "host. In Kubernetes, set the pod's securityContext.fsGroup."
+            )
 
 
 def require_expendable(path: Path, *needed: Path) -> None:

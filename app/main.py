@@ -24,9 +24,9 @@ from app.api import (
     status,
     users,
 )
-from app.api.middleware import LimitBody, Observe
+from app.api.middleware import AcceptPrefix, LimitBody, Observe
 from app.api.responses import translate_errors
-from app.api.routing import check_shortcuts
+from app.api.routing import begins_a_route, check_shortcuts
 from app.api.runtime import Runtime
 from app.files import in_use
 from app.service.service import Service
@@ -64,7 +64,6 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         title="Matinee",
         summary="Like-or-dislike predictions and recommendations that learn from each rating.",
         version=version("matinee"),
-        root_path=settings.root_path,
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,  # Generated clients use these names.
         openapi_url=None,  # Ours has the home's examples, and a /docs that works offline.
@@ -95,4 +94,7 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
             allow_headers=["Authorization"],
         )
     app.add_middleware(Observe)
+    # Under /movies, a path such as /movies/1 is taken to have lost its prefix at the proxy.
+    if settings.root_path and not begins_a_route(app, settings.root_path):
+        app.add_middleware(AcceptPrefix, settings.root_path)
     return app

@@ -17,6 +17,7 @@ from ml.sources.editions import SAMPLE
 
 # Names a folder where worker processes pool their request counts.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
+DEFAULT_PORT = 8000
 
 
 class Settings(BaseSettings):
@@ -31,7 +32,7 @@ class Settings(BaseSettings):
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     public: bool | None = None
     host: str = "127.0.0.1"
-    port: Annotated[int, Field(ge=0, le=65535)] = 8000
+    port: Annotated[int, Field(ge=0, le=65535)] = DEFAULT_PORT
     workers: Annotated[int, Field(ge=1)] = 1
     root_path: str = ""
     cors_origins: str = ""  # Comma-separated.
@@ -40,12 +41,17 @@ class Settings(BaseSettings):
 
     @classmethod
     def load(cls, **flags: Any) -> "Settings":
+        given = {name: value for name, value in flags.items() if value is not None}
+        names = {name: f"--{name}" for name in given}
+        if "port" not in given:
+            names["port"] = _port_variable()
+            given["port"] = os.environ.get(names["port"]) or DEFAULT_PORT
         try:
-            settings = cls(**{name: value for name, value in flags.items() if value is not None})
+            settings = cls(**given)
         except ValidationError as error:
             problem = error.errors()[0]
             name = str(problem["loc"][0])
-            given_as = f"--{name}" if flags.get(name) is not None else f"MATINEE_{name.upper()}"
+            given_as = names.get(name, f"MATINEE_{name.upper()}")
             raise SettingsError(f"{given_as}: {problem['msg']}.") from None
         chose_place = settings.model_fields_set & {"home", "database_url"}
         return settings.for_sample() if settings.data == SAMPLE and not chose_place else settings
@@ -103,6 +109,12 @@ class Settings(BaseSettings):
         """Pass these settings on to worker processes."""
         for name, value in self:
             os.environ[f"MATINEE_{name.upper()}"] = "" if value is None else str(value)
+
+
+def _port_variable() -> str:
+    """Hosting services set PORT. Kubernetes sets MATINEE_PORT to a URL for a Service "matinee"."""
+    own = os.environ.get("MATINEE_PORT")
+    return "MATINEE_PORT" if own and not re.match(r"(tcp|udp|sctp)://", own) else "PORT"
 
 
 def _program() -> str:

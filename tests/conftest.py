@@ -30,6 +30,7 @@ def clean_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("MATINEE_")]:
             patch.delenv(name)
+        patch.delenv("PORT", raising=False)
         patch.setenv("MATINEE_DOWNLOAD_URL", "http://127.0.0.1:9")  # Nothing listens there.
         patch.setenv("NO_PROXY", "127.0.0.1")
         yield

@@ -10,9 +10,21 @@ from pathlib import Path
 
 import psycopg
 
-from tests.helpers import absent, free_port
+from tests.helpers import absent, free_port, program, wait_for
 
 OWNER = "postgres" if os.geteuid() == 0 else None  # PostgreSQL refuses to run as root.
+PGBOUNCER = """
+[databases]
+* = host=127.0.0.1 port={upstream} user=matinee
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = {port}
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = 3
+server_round_robin = 1
+"""
 
 
 class Cluster:
@@ -38,6 +50,20 @@ class Cluster:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
+
+    @contextmanager
+    def pooled(self, url):
+        """Yield the URL of the same database behind PgBouncer, in transaction mode."""
+        port, config, log = free_port(), self.folder / "pgbouncer.ini", self.folder / "pooler-log"
+        config.write_text(PGBOUNCER.format(upstream=self.port, port=port))
+        with log.open("w") as file:
+            pooler = subprocess.Popen([program("pgbouncer"), config], user=OWNER, stderr=file)
+        try:
+            wait_for(lambda: "process up" in log.read_text())
+            yield url.replace(f":{self.port}/", f":{port}/")
+        finally:
+            pooler.kill()
+            pooler.wait()
 
 
 @contextmanager

@@ -27,7 +27,7 @@ predict from. Recommendations work without them."""
 async def openapi(call: Call) -> Response:
     def document() -> dict[str, Any]:
         described = _with_examples(call.app.openapi(), Examples.of(call.service, call.access))
-        prefix = call.scope["root_path"].rstrip("/")
+        prefix = call.service.settings.root_path or call.scope["root_path"].rstrip("/")
         return described | ({"servers": [{"url": prefix}]} if prefix else {})
 
     response = await call.answer(document, Cost.MODEST)

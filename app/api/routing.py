@@ -74,6 +74,11 @@ def check_shortcuts(app: FastAPI) -> None:
                 raise TypeError(f"{route.name} needs more than @shortcut gives it. Take that off.")
 
 
+def begins_a_route(app: FastAPI, prefix: str) -> bool:
+    first_parts = {str(route.path).split("/")[1] for route in iter_route_contexts(app.routes)}
+    return prefix.split("/")[1] in first_parts
+
+
 class GuardedRoute(APIRoute):
     """Refuses a caller before the body is read, which FastAPI does ahead of any dependency."""
 

@@ -4,11 +4,12 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from enum import Enum, auto
 from typing import TypeVar
 
 from app.access import Access, api_key
+from app.errors import UnavailableError
 from app.service.service import Found, Service
 
 T = TypeVar("T")
@@ -80,4 +81,14 @@ class Runtime:
         if cost is Cost.QUICK and self.service.database.is_sqlite:
             return work()  # A SQLite read never waits, and costs less than a change of thread.
         threads = lane.thread if lane else self._threads[cost]
-        return await asyncio.wrap_future(threads.submit(work))
+        submitted = threads.submit(work)
+        try:
+            return await asyncio.wrap_future(submitted)
+        except asyncio.CancelledError:  # The server is stopping, and has waited long enough.
+            if submitted.cancel() or cost is not Cost.WRITE:
+                raise UnavailableError("The server is stopping. Send this again.") from None
+            # Only the write's own end tells whether it was stored. The loop is held until then,
+            # or the server would stop before the answer is sent.
+            while not wait([submitted], timeout=0.1).done:
+                self.service.database.abandon_waiting_writes()
+            return submitted.result()

@@ -3,13 +3,25 @@
 import atexit
 import gc
 import sys
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from app.cli import answers, borrow, data, models, operations, serve
 from ml.errors import MatineeError
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except EOFError as error:  # Typer takes it for Ctrl-D at a prompt, and hides the cause.
+            raise RuntimeError(f"A file or stream ended too soon: {error}") from error
+
+
 cli = typer.Typer(
+    cls=_Commands,
     help="Movie recommendations that learn from each rating at once.",
     no_args_is_help=True,
     add_completion=False,

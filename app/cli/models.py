@@ -28,10 +28,12 @@ def train(
     Settings that are not given are the active model's. The exit status is 3 if the new model is
     clearly worse, and so not activated.
     """
+    from app.files import require_writable
     from app.service import opening, training
 
     with progress_bar() as progress:
         service = opening.open_to_train(home, data, progress, say)
+        require_writable(service.settings.models_folder)
         model, active = training.train_home(
             service, progress, say, like_above=like_above, seed=seed
         )

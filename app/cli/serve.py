@@ -15,7 +15,7 @@ def serve(
         str | None, Option(metavar="SOURCE", help="Also learn from this data set, or from none.")
     ] = None,
     host: Annotated[str | None, Option(help="The address to bind.  [default: 127.0.0.1]")] = None,
-    port: Annotated[int | None, Option(help="The port to bind.  [default: 8000]")] = None,
+    port: Annotated[int | None, Option(help="The port to bind.  [default: $PORT or 8000]")] = None,
     workers: Annotated[int | None, Option(help="How many processes answer.  [default: 1]")] = None,
     sample_if_offline: Annotated[
         bool, Option("--sample-if-offline", help="If the download fails, start on the sample.")
@@ -23,11 +23,14 @@ def serve(
 ) -> None:
     """Serve the API, first importing data and training if the home needs it."""
     from app.cli import server
+    from app.files import require_writable
     from app.settings import Settings
 
     settings = Settings.load(
         home=home, data=data, borrow=borrow, host=host, port=port, workers=workers
     )
+    require_writable(settings.home)
+    require_writable(settings.models_folder)
     server.run(settings, sample_if_offline)
 
 

@@ -48,7 +48,7 @@ def run(settings: Settings, sample_if_offline: bool) -> None:
         # Longer than clients and proxies keep one, or they may send on it just as it closes.
         timeout_keep_alive=IDLE_CONNECTION_SECONDS,
         timeout_worker_healthcheck=60,  # A busy worker is not a dead one.
-        timeout_graceful_shutdown=8,  # `docker stop` waits ten seconds.
+        timeout_graceful_shutdown=6,  # To be gone in eight seconds: `docker stop` waits ten.
     )
     listener.listen(config.backlog)
     say(_welcome(service, listener.getsockname()[1]))

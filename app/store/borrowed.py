@@ -10,7 +10,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from app.files import replacing
+from app.files import replacing, require_writable
 from ml.data.dataset import Dataset
 from ml.data.records import EVENT_KINDS, Kind, Movie, User
 from ml.errors import ArtifactError
@@ -40,6 +40,7 @@ def write(path: Path, dataset: Dataset, location: str) -> None:
             [np.asarray(one if index is None else index.get_indexer(one), dtype) for one in parts]
         )
 
+    require_writable(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft, draft.open("wb") as file:
         np.savez(

@@ -12,6 +12,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar
 from sqlalchemy import URL, Connection, Engine, Select, create_engine, exc, func, make_url, select
 
 from app.errors import NoHomeError, SettingsError, UnavailableError
+from app.files import require_writable
 from app.settings import Settings
 from app.store import schema
 from app.store.sqlite import SqliteFile
@@ -34,10 +35,14 @@ class Database:
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         self.holds_deleted_rows = False
         self._readers: dict[int, Any] = {}
-        connecting: dict[str, Any] = {"connect_args": _POSTGRESQL_TIMEOUTS}
+        self._writers: set[Any] = set()  # The driver's connections that are in `writing`.
+        self._stopping = threading.Event()
+        connecting: dict[str, Any]
         if self.is_sqlite:
-            self._file = SqliteFile(Path(self.name))
+            self._file = SqliteFile(Path(self.name), self._stopping)
             connecting = {"creator": partial(self._file.connect, WRITE_WAIT_SECONDS)}
+        else:
+            connecting = {"connect_args": _postgresql_options(url)}
         self.engine = create_engine(
             url,
             **connecting,
@@ -130,12 +135,25 @@ class Database:
         """All or nothing, and on disk when the block ends."""
         turn = self._file.turn(WRITE_WAIT_SECONDS) if self.is_sqlite else nullcontext()
         with self.reading() as connection, turn, _committing(connection):
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            else:
-                connection.exec_driver_sql("BEGIN")
-                connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
-            yield connection
+            driver = connection.connection.driver_connection
+            self._writers.add(driver)
+            try:
+                if self.is_sqlite:
+                    self._file.begin(connection, WRITE_WAIT_SECONDS)
+                else:
+                    connection.exec_driver_sql("BEGIN")
+                    connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
+                yield connection
+            finally:
+                self._writers.discard(driver)
+
+    def abandon_waiting_writes(self) -> None:
+        """For a process that is stopping: writes that wait for a lock fail, and store nothing."""
+        self._stopping.set()
+        if not self.is_sqlite:
+            for driver in list(self._writers):
+                with suppress(self.engine.dialect.loaded_dbapi.Error):
+                    driver.cancel()
 
     def require_in_place(self) -> None:
         if self.is_sqlite:
@@ -173,6 +191,12 @@ def unavailable(cause: BaseException | None) -> UnavailableError:
     return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
 
 
+def _postgresql_options(url: URL) -> dict[str, Any]:
+    defaults = {name: v for name, v in _POSTGRESQL_TIMEOUTS.items() if name not in url.query}
+    # A prepared statement stays in one session, and a pooler such as PgBouncer switches sessions.
+    return defaults | ({"prepare_threshold": None} if url.get_driver_name() == "psycopg" else {})
+
+
 def _close(readers: dict[int, Any], engine: Engine) -> None:
     while readers:
         readers.popitem()[1].close()
@@ -196,6 +220,8 @@ def _url(settings: Settings, create: bool) -> URL:
     path = Path(url.database or settings.sqlite_file)
     if not create and not (path.is_file() and path.stat().st_size):
         raise NoHomeError(str(path))
+    if not settings.database_url:
+        require_writable(settings.home)
     if not path.exists():
         if (log := path.with_name(f"{path.name}-wal")).exists():  # A new database would erase it.
             raise UnavailableError(f"{log} holds the last writes of {path}. Put that file back.")

@@ -1,12 +1,12 @@
 """The folder of saved models, and the files in it that point to those in use."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
 from app.files import replacing
+from ml.durable import remove_folder
 from ml.errors import ArtifactError
 from ml.recommender.artifact import read_manifest
 from ml.recommender.loading import load_model
@@ -59,7 +59,7 @@ class Registry:
             *(self.folder / str(version) for version in old),
             *self.folder.glob(".*.draft"),
         ):
-            shutil.rmtree(path, ignore_errors=True)
+            remove_folder(path)
 
     def add(self, model: Model) -> None:
         model.save(self.folder / model.version)

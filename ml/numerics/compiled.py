@@ -4,6 +4,7 @@ One prediction is a few hundred multiplications, so NumPy would spend its time o
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
@@ -44,5 +45,7 @@ def compiled(function: F) -> F:
     }
     try:
         return cast(F, numba.njit(signature, cache=True, **options)(function))
-    except RuntimeError:  # No folder for the cache can be written to.
+    except Exception:  # The cache cannot be written, or is damaged, which can raise anything.
+        with suppress(RuntimeError, OSError):
+            numba.njit(cache=True)(function).recompile()  # Empties it, for the next start to fill.
         return cast(F, numba.njit(signature, **options)(function))

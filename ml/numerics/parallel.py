@@ -1,14 +1,29 @@
 """Spread array work over the cores. NumPy and SciPy release the interpreter lock for it."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 
 from threadpoolctl import ThreadpoolController
 
 MAX_THREADS = 8
+
+
+@cache
+def cores() -> int:
+    """How many this process may use, given its affinity and its container's CPU limit."""
+    from joblib import cpu_count  # Serving starts sooner without it.
+
+    return cpu_count()
+
+
+@contextmanager
+def blas_within_cores() -> Iterator[None]:
+    """BLAS counts the host's cores, whatever a container may use. A lower setting stays."""
+    blas = _libraries().select(user_api="blas")
+    with blas.limit(limits=min([cores(), *(one["num_threads"] for one in blas.info())])):
+        yield
 
 
 def one_blas_thread() -> AbstractContextManager[object]:
@@ -25,5 +40,5 @@ def _libraries() -> ThreadpoolController:
 def in_blocks(work: Callable[[slice], None], count: int, block_size: int) -> None:
     """Call `work` on consecutive slices that together cover range(count)."""
     blocks = [slice(start, start + block_size) for start in range(0, count, block_size)]
-    with one_blas_thread(), ThreadPoolExecutor(min(os.cpu_count() or 1, MAX_THREADS)) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
         list(pool.map(work, blocks))

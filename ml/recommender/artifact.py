@@ -3,7 +3,6 @@
 import hashlib
 import json
 import secrets
-import shutil
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
@@ -14,7 +13,7 @@ from typing import IO, Any, TypeVar
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from ml.durable import sync_folder, write_durably
+from ml.durable import remove_folder, sync_folder, write_durably
 from ml.errors import ArtifactError
 from ml.recommender import format_1
 
@@ -41,7 +40,7 @@ def write(folder: Path, contents: dict[str, Any]) -> None:
     except (OSError, ValueError) as error:  # The latter for a number that is not finite.
         raise ArtifactError(f"Cannot save the model to {folder}: {error}.") from error
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        remove_folder(draft)
 
 
 def read(folder: Path, build: Callable[[dict[str, Any]], T]) -> T:

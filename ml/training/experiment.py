@@ -9,6 +9,7 @@ from ml.data.records import MovieId
 from ml.data.splits import TEST_SHARE
 from ml.errors import TooFewRatingsError
 from ml.evaluation import reporting
+from ml.numerics.parallel import blas_within_cores
 from ml.progress import Progress, quiet
 from ml.recommender.report import Measured, ReportView, view
 from ml.training.enough import check_like_above, lack_for_likes
@@ -17,6 +18,7 @@ from ml.training.stacking import Stacking
 from ml.training.tuning import cross_validate
 
 
+@blas_within_cores()
 def single_movie(
     dataset: Dataset,
     movie_id: MovieId,

@@ -16,6 +16,7 @@ from ml.data.splits import TEST_SHARE, held_out_for_test
 from ml.errors import TooFewRatingsError
 from ml.evaluation import reporting
 from ml.evaluation.comparison import Trial
+from ml.numerics.parallel import blas_within_cores
 from ml.progress import Progress, quiet
 from ml.recommender.model import Model
 from ml.recommender.report import Borrowed, Measured, Protocol
@@ -26,6 +27,7 @@ from ml.training.rehearsal import rehearse
 from ml.training.single_movie import SingleMovie
 
 
+@blas_within_cores()
 def train(
     dataset: Dataset | pd.DataFrame,
     *,
