@@ -1,6 +1,5 @@
 """The folder of saved models, and the files in it that point to those in use."""
 
-import shutil
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from filelock import FileLock, Timeout
 
 from app.files import replacing
 from app.store.runs import RunLog
+from ml.durable import remove_folder
 from ml.errors import ArtifactError
 from ml.recommender.artifact import read_manifest
 from ml.recommender.loading import load_model
@@ -73,7 +73,7 @@ class Registry:
             *(self.folder / str(version) for version in old),
             *self.folder.glob(".*.draft"),
         ):
-            shutil.rmtree(path, ignore_errors=True)
+            remove_folder(path)
 
     def add(self, model: Model) -> None:
         if not self.version(_NEWEST_ACTIVATED) and self.version():
