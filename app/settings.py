@@ -1,5 +1,6 @@
 """Settings, from MATINEE_* environment variables. A command's flags win over them."""
 
+import os
 import re
 import shlex
 import shutil
