@@ -19,7 +19,17 @@ from ml.algorithms.factorization.variational import Solved
 from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Cube16, Integers, Matrix, Real, Vector, compiled
+from ml.numerics.compiled import (
+    Cube16,
+    Integer,
+    Integers,
+    Matrix,
+    Matrix32,
+    Real,
+    Vector,
+    Vector32,
+    compiled,
+)
 from ml.numerics.linear_algebra import cross_products, ridge_inverse
 from ml.numerics.parallel import in_blocks
 
@@ -50,19 +60,18 @@ class ItemKnn(LikeComponent):
         head, (factors, users) = data.head, data.workings.pop("residuals")
         both, agreement = users.sum(_co_occurrences, head)
         directions = factors.directions[head.movies]
-        # Each of these turns into one kind of similarity, in place.
-        cosine, inverse = directions @ directions.T, ridge_inverse(both, settings.penalty)
-        tables = cosine, inverse, agreement, np.empty_like(agreement)
+        inverse = ridge_inverse(both.copy(), settings.penalty)
         scales = inverse.diagonal() ** -0.5, (both.diagonal() + 10) ** -0.5
         peaks, masses = np.zeros((2, len(head), len(KINDS)))
 
+        def similarities(rows: slice) -> Floats:
+            """Worked out once to measure and again to store, which spares four tables."""
+            parts = directions[rows] @ directions.T, inverse[rows], agreement[rows], both[rows]
+            return _similarities(*parts, rows.start, *scales)
+
         def measure(rows: slice) -> None:
-            parts = cosine[rows], inverse[rows], agreement[rows], both[rows]
-            for kind, values in enumerate(_similarities(*parts, rows, *scales)):
-                np.fill_diagonal(values[:, rows], 0)
-                tables[kind][rows], size = values, np.abs(values)
-                peaks[rows, kind] = size.max(axis=1)
-                masses[rows, kind] = np.vecdot(size, both[rows])
+            sizes = np.abs(similarities(rows))
+            peaks[rows], masses[rows] = sizes.max(axis=2).T, np.vecdot(sizes, both[rows]).T
 
         in_blocks(measure, len(head), block_size=32)
         mass = masses.sum(axis=0) / data.counts.ratings.sum()
@@ -70,8 +79,9 @@ class ItemKnn(LikeComponent):
         packed = np.zeros((len(head) + 1, len(head) + 1, len(KINDS)), dtype=np.int16)
 
         def store(rows: slice) -> None:
+            values = similarities(rows)
             for kind in np.flatnonzero(mass):
-                packed[:-1][rows, :-1, kind] = np.rint(tables[kind][rows] / float(steps[kind]))
+                packed[:-1][rows, :-1, kind] = np.rint(values[kind] / float(steps[kind]))
 
         in_blocks(store, len(head), block_size=32)
         units = settings.typical_mass * steps / np.where(mass > 0, mass, np.inf)
@@ -99,25 +109,33 @@ def _co_occurrences(users: Solved, head: HeadIndex) -> tuple[Floats, ...]:
     return tuple(cross_products(matrix, matrix) for matrix in matrices)
 
 
+@compiled
 def _similarities(
-    cosine: Floats,
-    inverse: Floats,
-    agreement: Floats,
-    both: Floats,
-    rows: slice,
-    inverse_scale: Floats,
-    both_scale: Floats,
-) -> list[Floats]:
-    """Work out some rows of each kind."""
-    # Powers keep only the closest neighbours; the factors already cover the broad likeness.
-    squared = np.square(np.maximum(cosine, 0))
-    return [
-        squared * squared * squared,
-        # Rated together more often than all other movies explain.
-        np.square(np.minimum(inverse * inverse_scale * inverse_scale[rows, None], 0)),
-        agreement / (both + 200),
-        agreement / (both + 50) * both * both_scale * both_scale[rows, None],
-    ]
+    cosine: Matrix32,
+    inverse: Matrix32,
+    agreement: Matrix32,
+    both: Matrix32,
+    first_row: Integer,
+    inverse_scale: Vector32,
+    both_scale: Vector32,
+) -> Floats:
+    """Shape (kinds, rows, head), from some rows of each table."""
+    kinds, single = np.empty((4, *both.shape), dtype=np.float32), np.float32
+    for i in range(len(both)):
+        own = first_row + i
+        for j in range(both.shape[1]):
+            # Powers keep only the closest neighbours; the factors already cover the broad likeness.
+            kinds[0, i, j] = max(cosine[i, j], single(0)) ** 6
+        for j in range(both.shape[1]):
+            # Rated together more often than all other movies explain.
+            partial = inverse[i, j] * inverse_scale[j] * inverse_scale[own]
+            kinds[1, i, j] = min(partial, single(0)) ** 2
+        for j in range(both.shape[1]):
+            overlap = both[i, j] * both_scale[j] * both_scale[own]
+            kinds[2, i, j] = agreement[i, j] / (both[i, j] + single(200))
+            kinds[3, i, j] = agreement[i, j] / (both[i, j] + single(50)) * overlap
+        kinds[:, i, own] = 0
+    return kinds
 
 
 @compiled

@@ -64,7 +64,7 @@ class NaiveBayes(LikeComponent):
     @classmethod
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
         head, targets = data.head, np.arange(len(data.head))
-        counts = data.partitions.sum(feature_counts, head, settings.encoding, targets)
+        counts = data.partitions.sum(feature_counts, head, settings.encoding)
         width = FEATURES_PER_MOVIE[settings.encoding]
         table = np.zeros((len(head) + 1, (len(head) + 1) * width), dtype=np.float32)
 
@@ -118,12 +118,18 @@ def feature_matrix(ratings: RatingMatrix, head: HeadIndex, encoding: Encoding) -
 
 
 def feature_counts(
-    ratings: RatingMatrix, head: HeadIndex, encoding: Encoding, targets: Indices
+    ratings: RatingMatrix, head: HeadIndex, encoding: Encoding, targets: Indices | None = None
 ) -> Floats:
-    """N, of shape (targets, 2, features): among those who disliked each target, then liked it."""
+    """N, of shape (targets, 2, features): among those who disliked each target, then liked it.
+
+    The targets are rows of the head, and all of them unless given.
+    """
     thumbs = feature_matrix(ratings, head, "thumbs")
     features = thumbs if encoding == "thumbs" else feature_matrix(ratings, head, encoding)
-    labels = thumbs.tocsc()[:, (2 * targets[:, None] + (0, 1)).ravel()]
+    if targets is None:
+        labels, targets = thumbs, np.arange(len(head))
+    else:
+        labels = thumbs.tocsc()[:, (2 * targets[:, None] + (0, 1)).ravel()]
     counts = cross_products(labels, features).reshape(len(targets), 2, features.shape[1])
     rows, own = _own_features(targets, encoding)
     counts[rows, :, own] = 0

@@ -19,7 +19,16 @@ from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import places_in_time
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.linear_algebra import cross_products, ridge_inverse
+from ml.numerics.compiled import (
+    IndexMatrix,
+    Integer,
+    Integers,
+    Integers32,
+    Vector,
+    Vector32,
+    compiled,
+)
+from ml.numerics.linear_algebra import cross_products, ridge_solve
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,8 @@ class Sequence(ItemItem):
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
         share = settings.max_cuts * settings.cut_every / max(data.counts.ratings.sum(), 1)
         gram, cross = data.partitions.sum(_windows, data.head, settings, share, data.seed)
-        weights = ridge_inverse(gram, settings.penalty) @ cross
+        weights = ridge_solve(gram, cross, settings.penalty)
+        del gram  # Before padding makes a third table.
         return cls(
             settings, data.like_above, data.head, np.pad(weights, (0, 1)), len(data.catalogue)
         )
@@ -68,15 +78,36 @@ def _windows(
     is_cut = ((places + 1) % settings.cut_every == 0) & (places < lengths - 1)
     cuts = np.flatnonzero(is_cut & ~np.isnan(ratings.rated_at) & (ratings.draws(seed + 1) < share))
     # Heavy raters supply most cuts, and would otherwise drown everyone else out.
-    say = (lengths[cuts, None] / 100) ** -0.5
+    say = (lengths[cuts] / 100) ** -0.5
+    firsts = ratings.starts[ratings.users[cuts]]
+    spans = np.column_stack([firsts, firsts + places[cuts], firsts + lengths[cuts]])
 
     def window(offsets: Indices, weights: Floats) -> sparse.csr_array:
-        place = places[cuts, None] + offsets
-        row = in_order.take(ratings.starts[ratings.users[cuts], None] + place, mode="clip")
-        usable = (place >= 0) & (place < lengths[cuts, None]) & (row < len(head))
-        entries = (say * weights)[usable].astype(np.float32), (usable.nonzero()[0], row[usable])
+        entries = _window(in_order, spans, say, offsets, weights, len(head))
         return sparse.csr_array(entries, shape=(len(cuts), len(head)))
 
     back, ahead = np.arange(settings.ratings_before), np.arange(settings.ratings_after)
     before, after = window(-back, settings.decay**back), window(1 + ahead, np.ones(len(ahead)))
     return cross_products(before, before), cross_products(before, after)
+
+
+@compiled
+def _window(
+    rows: Integers32,
+    spans: IndexMatrix,
+    say: Vector,
+    offsets: Integers,
+    weights: Vector,
+    tail: Integer,
+) -> tuple[Vector32, Integers32, Integers32]:
+    """X or Y, as CSR arrays. A span is where in `rows` a history starts, is cut, and ends."""
+    values = np.empty(len(spans) * len(offsets), dtype=np.float32)
+    columns, starts = np.empty(len(values), np.int32), np.zeros(len(spans) + 1, np.int32)
+    count = 0
+    for number, (first, cut, end) in enumerate(spans):
+        for at, offset in enumerate(offsets):
+            if first <= cut + offset < end and rows[cut + offset] < tail:
+                values[count], columns[count] = say[number] * weights[at], rows[cut + offset]
+                count += 1
+        starts[number + 1] = count
+    return values[:count], columns[:count], starts

@@ -24,6 +24,7 @@ Vector32 = Annotated[NDArray[Any], _array(numba.float32, 1)]
 Vector = Annotated[NDArray[Any], _array(numba.float64, 1)]
 Matrix = Annotated[NDArray[Any], _array(numba.float64, 2)]
 Matrix32 = Annotated[NDArray[Any], _array(numba.float32, 2)]
+Output32 = Annotated[NDArray[Any], numba.float32[:, ::1]]  # A matrix that the loop writes to.
 IndexMatrix = Annotated[NDArray[Any], _array(numba.intp, 2)]
 Cube16 = Annotated[NDArray[Any], _array(numba.int16, 3)]
 Real = Annotated[float, numba.float64]

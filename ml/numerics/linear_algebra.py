@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from ml.errors import NumericalError
 from ml.numerics.arrays import Floats, Indices
@@ -11,8 +11,8 @@ from ml.numerics.compiled import (
     Integer,
     Integers,
     Integers32,
-    Matrix,
     Matrix32,
+    Output32,
     Vector32,
     compiled,
 )
@@ -20,19 +20,20 @@ from ml.numerics.parallel import in_blocks
 
 
 def cross_products(left: sparse.sparray, right: sparse.sparray) -> Floats:
-    """Return left.T @ right as a dense table. The work is the pairs of entries that share a row."""
-    by_column, by_row = left.tocsc(), right.tocsr()
-    table = np.empty((left.shape[1], right.shape[1]), dtype=np.float32)
-    starts, rows, values = _parts(by_column)
-    others = _parts(by_row)
+    """Return left.T @ right as a dense table. The work is the pairs of entries that share a row.
+
+    Given one matrix twice, it works out half of the table and mirrors that.
+    """
+    by_column, is_symmetric = left.tocsc(), left is right
+    by_row = (by_column if is_symmetric else right).tocsr()  # Converting also sorts each row.
+    table = np.zeros((left.shape[1], right.shape[1]), dtype=np.float32)
+    parts = *_parts(by_column), *_parts(by_row)
 
     def fill(block: slice) -> None:
-        table[block] = _products(
-            starts[block.start : block.stop + 1], rows, values, *others, table.shape[1]
-        )
+        _add_products(table[block], block.start, is_symmetric, *parts)
 
-    in_blocks(fill, len(table), block_size=32)
-    return table
+    in_blocks(fill, len(table), block_size=64)
+    return _mirrored(table) if is_symmetric else table
 
 
 def _parts(matrix: sparse.sparray) -> tuple[Indices, Indices, Floats]:
@@ -40,39 +41,112 @@ def _parts(matrix: sparse.sparray) -> tuple[Indices, Indices, Floats]:
 
 
 @compiled
-def _products(
+def _add_products(
+    table: Output32,
+    first_column: Integer,
+    lower_half: Integer,
     column_starts: Integers,
     rows: Integers32,
     left_values: Vector32,
     row_starts: Integers,
     columns: Integers32,
     right_values: Vector32,
-    width: Integer,
-) -> Matrix32:
-    products = np.zeros((len(column_starts) - 1, width), dtype=np.float32)
-    for column in range(len(products)):
-        sums = products[column]
+) -> None:
+    for column in range(first_column, first_column + len(table)):
+        sums, last = table[column - first_column], column if lower_half else table.shape[1]
         for entry in range(column_starts[column], column_starts[column + 1]):
             start, end = row_starts[rows[entry]], row_starts[rows[entry] + 1]
             places, values, weight = columns[start:end], right_values[start:end], left_values[entry]
             for other in range(len(places)):
+                if places[other] > last:
+                    break
                 sums[np.uint32(places[other])] += weight * values[other]  # Unsigned: no wrapping.
-    return products
+
+
+def _mirrored(table: Floats) -> Floats:
+    """Copy the lower triangle onto the upper, in strips that stay in the processor's cache."""
+
+    def copy(strip: slice) -> None:
+        table[: strip.start, strip] = table[strip, : strip.start].T
+        corner = table[strip, strip]
+        corner[:] = np.tril(corner) + np.tril(corner, -1).T
+
+    in_blocks(copy, len(table), block_size=128)
+    return table
+
+
+def product(matrix: sparse.csr_array, dense: Floats) -> Floats:
+    """Return matrix @ dense, in single precision. SciPy's uses one core, and narrow registers."""
+    result = np.zeros((matrix.shape[0], dense.shape[1]), dtype=np.float32)
+    parts, dense = _parts(matrix), np.ascontiguousarray(dense, dtype=np.float32)
+
+    def fill(block: slice) -> None:
+        _add_rows(result[block], block.start, *parts, dense)
+
+    in_blocks(fill, len(result), block_size=256)
+    return result
+
+
+@compiled
+def _add_rows(
+    result: Output32,
+    first_row: Integer,
+    starts: Integers,
+    columns: Integers32,
+    values: Vector32,
+    dense: Matrix32,
+) -> None:
+    for row in range(len(result)):
+        start, end = starts[first_row + row], starts[first_row + row + 1]
+        rest = end - (end - start) % 4
+        for at in range(start, rest, 4):  # Four at a time, so that memory is read in four streams.
+            a, b = np.uint32(columns[at]), np.uint32(columns[at + 1])
+            c, d = np.uint32(columns[at + 2]), np.uint32(columns[at + 3])
+            wa, wb, wc, wd = values[at], values[at + 1], values[at + 2], values[at + 3]
+            for i in range(result.shape[1]):
+                result[row, i] += (
+                    wa * dense[a, i] + wb * dense[b, i] + wc * dense[c, i] + wd * dense[d, i]
+                )
+        for at in range(rest, end):
+            a, wa = np.uint32(columns[at]), values[at]
+            for i in range(result.shape[1]):
+                result[row, i] += wa * dense[a, i]
 
 
 def ridge_inverse(gram: Floats, penalty: float) -> Floats:
-    """Return the inverse of gram + penalty * I, by Cholesky: a third of the usual work."""
+    """Return the inverse of gram + penalty * I, which takes over the memory of `gram`."""
     if not len(gram):
-        return gram.copy()
-    shifted = gram.copy().T  # Symmetric, so this is itself in the order that LAPACK reads.
-    shifted[np.diag_indices_from(shifted)] += penalty
-    factor, failed = lapack.spotrf(shifted, overwrite_a=True)
-    upper, singular = lapack.spotri(factor, overwrite_c=True)
-    if failed or singular or not np.isfinite(upper.diagonal()).all():  # LAPACK lets NaN through.
+        return gram
+    return _mirrored(lapack.spotri(_cholesky(gram, penalty), overwrite_c=True)[0].T)
+
+
+def ridge_solve(gram: Floats, cross: Floats, penalty: float) -> Floats:
+    """Return that inverse times `cross`, without forming it. Both tables are used up."""
+    if not len(gram):
+        return cross
+    factor, solved = _cholesky(gram, penalty), cross.T  # LAPACK reads by columns.
+    for transposed in (False, True):
+        solved = blas.strsm(1, factor, solved, side=1, trans_a=transposed, overwrite_b=True)
+    return solved.T
+
+
+def ridge_solve_with_diagonal(
+    gram: Floats, cross: Floats, penalty: Floats
+) -> tuple[Floats, Floats]:
+    """For a narrow `cross`, and a penalty for each row. Also return the inverse's diagonal."""
+    if not len(gram):
+        return cross, gram.diagonal()
+    root = lapack.strtri(_cholesky(gram, penalty), overwrite_c=True)[0]
+    return root @ (root.T @ cross), np.einsum("ij,ij->i", root, root)
+
+
+def _cholesky(gram: Floats, penalty: Floats | float) -> Floats:
+    """The upper triangular U with U'U = gram + penalty * I, in the memory of `gram`."""
+    gram[np.diag_indices_from(gram)] += penalty
+    factor, failed = lapack.spotrf(gram.T, overwrite_a=True)
+    if failed or not np.isfinite(factor.diagonal()).all():  # LAPACK lets NaN through.
         raise NumericalError("Training failed: a table of movies is not positive definite.")
-    inverse = upper.T + upper
-    np.fill_diagonal(inverse, upper.diagonal())
-    return np.ascontiguousarray(inverse)
+    return factor
 
 
 def ridge(gram: Floats, cross: Floats, penalty: float) -> Floats:
@@ -89,34 +163,34 @@ def packing(size: int) -> Indices:
 
 @compiled
 def solve_packed(
-    matrices: Matrix, right_sides: Matrix, places: IndexMatrix
-) -> tuple[Matrix, Matrix]:
-    """Return the inverses and solutions of positive definite systems, one to each column.
+    matrices: Matrix32, right_sides: Matrix32, places: IndexMatrix
+) -> tuple[Matrix32, Matrix32]:
+    """Return the inverses and solutions of positive definite systems, one to each row.
 
-    Entry (i, j) of a matrix is in row places[i, j]. With the systems side by side, every step of
-    the sweep operator (Goodnight, 1979) runs in vector registers: over three times LAPACK's speed.
+    Entry (i, j) of a matrix is in column places[i, j]. With the systems side by side, every step of
+    the sweep operator (Goodnight, 1979) runs in vector registers: many times LAPACK's speed.
     """
-    size, count = right_sides.shape
-    swept, pivots = matrices.copy(), np.empty((size, count))
-    scale = np.empty(count)
+    count, size = right_sides.shape
+    swept, sides = matrices.T.copy(), right_sides.T.copy()
+    pivots, scale = np.empty((size, count), np.float32), np.empty(count, np.float32)
     for k in range(size):
+        for system in range(count):
+            scale[system] = 1 / swept[places[k, k], system]
+            swept[places[k, k], system] = -1
         for i in range(size):
             entry = places[i, k]
             for system in range(count):
-                pivots[i, system] = -1.0 if i == k else swept[entry, system]
-                if i == k:
-                    scale[system] = 1 / swept[entry, system]
-                swept[entry, system] = 0
+                pivots[i, system], swept[entry, system] = swept[entry, system], 0
         for i in range(size):
             for j in range(i, size):
                 entry = places[i, j]
                 for system in range(count):
                     swept[entry, system] -= pivots[i, system] * pivots[j, system] * scale[system]
 
-    inverses, solutions = -swept, np.zeros((size, count))
+    solutions = np.zeros((size, count), np.float32)
     for i in range(size):
         for j in range(size):
             entry = places[i, j]
             for system in range(count):
-                solutions[i, system] += inverses[entry, system] * right_sides[j, system]
-    return inverses, solutions
+                solutions[i, system] -= swept[entry, system] * sides[j, system]
+    return -swept.T, solutions.T

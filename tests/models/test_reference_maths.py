@@ -18,7 +18,7 @@ from ml.algorithms.item_knn import ItemKnn
 from ml.data import matrix
 from ml.data.matrix import RatingMatrix
 from ml.data.partitions import Partitioned
-from ml.numerics.linear_algebra import packing, solve_packed
+from ml.numerics.linear_algebra import cross_products, packing, product, solve_packed
 from tests.helpers import rated
 
 
@@ -49,9 +49,20 @@ def packed(matrices):
 @pytest.mark.parametrize(("count", "size"), [(1, 1), (7, 5), (130, 33)])
 def test_the_packed_solver(rng, count, size):
     matrices, sides = positive_definite(rng, count, size), rng.normal(size=(count, size))
-    inverses, solutions = solve_packed(packed(matrices).T.copy(), sides.T.copy(), packing(size))
-    assert pytest.approx(packed(np.linalg.inv(matrices))) == inverses.T
-    assert pytest.approx(np.linalg.solve(matrices, sides[..., None])[..., 0]) == solutions.T
+    single = (one.astype("f4", order="C") for one in (packed(matrices), sides))
+    inverses, solutions = solve_packed(*single, packing(size))
+    assert inverses == pytest.approx(packed(np.linalg.inv(matrices)), abs=1e-5)
+    assert solutions == pytest.approx(np.linalg.solve(matrices, sides[..., None])[..., 0], abs=1e-5)
+
+
+def test_products_of_sparse_tables(rng):
+    left, right = (rng.random((2, 300, 150)) * (rng.random((2, 300, 150)) < 0.2)).astype("f4")
+    order = rng.permutation(150)  # Picking columns leaves each row's entries unsorted.
+    one, other = sparse.csr_array(left)[:, order], sparse.csr_array(right)
+    left = left[:, order]
+    assert np.allclose(cross_products(one, other), left.T @ right)
+    assert np.allclose(cross_products(one, one), left.T @ left)
+    assert np.allclose(product(one, right.T), left @ right.T)
 
 
 def test_the_variational_update(rng):
@@ -60,8 +71,9 @@ def test_the_variational_update(rng):
     covariances = positive_definite(rng, 9, 4) / 10
     prior_means, prior_covariance = rng.normal(size=(6, 4)), positive_definite(rng, 1, 4)[0]
 
-    other = Beliefs(means, packed(covariances))
-    evidence = Evidence.of(sparse.csr_array(weights), sparse.csr_array(weights * targets), other)
+    other = Beliefs(means.astype("f4"), packed(covariances).astype("f4", order="C"))
+    laid_out = (sparse.csr_array(one, dtype="f4") for one in (weights, weights * targets))
+    evidence = Evidence.of(*laid_out, other)
     beliefs = evidence.beliefs(prior_means, prior_covariance)
 
     for row in range(6):

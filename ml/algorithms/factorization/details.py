@@ -23,7 +23,7 @@ from ml.algorithms.head import HeadIndex
 from ml.algorithms.terms import Terms
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.linear_algebra import cross_products, ridge_inverse
+from ml.numerics.linear_algebra import cross_products, ridge_solve_with_diagonal
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +44,13 @@ class Details:
         solved = HeadIndex(np.unique(terms.matrix[movies].indices))
         rarity = sparse.diags_array(terms.rarity[solved.movies])
         by_term = (terms.matrix[movies][:, solved.movies] @ rarity).T
-        content = content.astype(np.float32)
-        kernel = cross_products(by_term, by_term)
-        kernel += content @ content.T / settings.prior_penalty
-        doubt = settings.details_half_trusted / data.counts.ratings[movies]
-        kernel[np.diag_indices_from(kernel)] += settings.details_penalty * doubt
-        inverse = ridge_inverse(kernel, settings.details_penalty)
-        duals = inverse @ left_over.astype(np.float32)
+        doubt = 1 + settings.details_half_trusted / data.counts.ratings[movies]
+        scaled = content / settings.prior_penalty**0.5
+        duals, diagonal = _duals(
+            by_term.tocsr(), scaled, settings.details_penalty * doubt, left_over
+        )
         weights = np.pad(rarity @ (by_term @ duals), ((0, 1), (0, 0)))
-        errors = duals / inverse.diagonal()[:, None]
+        errors = duals / diagonal[:, None]
         details = cls(terms, solved, weights, movies, errors, settings.late_name_penalty)
         return details, content.T @ duals / settings.prior_penalty
 
@@ -76,3 +74,23 @@ class Details:
 
     def _late(self, terms: Indices) -> Indices:
         return terms[self.terms.is_name[terms] & (self.solved(terms) == len(self.solved))]
+
+
+def _duals(
+    by_term: sparse.csr_array, content: Floats, penalties: Floats, left_over: Floats
+) -> tuple[Floats, Floats]:
+    """With K = X X' + C C' + diag(penalties), return K^-1 R and the diagonal of K^-1.
+
+    Woodbury's identity adds C afterwards, so only movies that share a term need solving together.
+    """
+    linked = np.unique(by_term[np.diff(by_term.indptr) > 1].indices)
+    diagonal = 1 / (by_term.power(2).sum(axis=0) + penalties)
+    sides = np.hstack([content, left_over])
+    solved, shared = sides * diagonal[:, None], by_term[:, linked]
+    solved[linked], diagonal[linked] = ridge_solve_with_diagonal(
+        cross_products(shared, shared), sides[linked].astype(np.float32), penalties[linked]
+    )
+    of_content, duals = np.hsplit(solved, [content.shape[1]])
+    gain = of_content @ np.linalg.inv(np.eye(content.shape[1]) + content.T @ of_content)
+    duals, diagonal = duals - gain @ (content.T @ duals), diagonal - np.vecdot(gain, of_content)
+    return duals.astype(np.float32), diagonal.astype(np.float32)

@@ -5,6 +5,7 @@ from scipy import linalg, sparse
 
 from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats
+from ml.numerics.linear_algebra import product
 
 
 def principal_axes(
@@ -16,7 +17,7 @@ def principal_axes(
     """
 
     def times_gram(matrix: sparse.csr_array, basis: Floats) -> Floats:
-        return matrix.T @ (matrix @ basis)
+        return product(matrix.T.tocsr(), product(matrix, basis))
 
     image = np.random.RandomState(seed).normal(size=(width, size + 10)).astype(np.float32)
     for _ in range(3):

@@ -17,7 +17,8 @@ from scipy import sparse
 
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Mask
-from ml.numerics.linear_algebra import packing, ridge, solve_packed
+from ml.numerics.compiled import Integers32, Matrix32, Output32, Vector32, compiled
+from ml.numerics.linear_algebra import packing, product, ridge, solve_packed
 from ml.numerics.parallel import in_blocks
 
 
@@ -53,35 +54,41 @@ class Evidence(NamedTuple):
         """`weights` holds each rating's w, and `targets` its w t."""
         inputs = other.means.copy()
         inputs[:, -1] = 1
-        first, second = np.triu_indices(inputs.shape[1])
-        moments = np.empty_like(other.covariances)
-        certainty = np.empty((weights.shape[0], len(first)), dtype=np.float32)
+        moments = np.empty(other.covariances.shape, dtype=np.float32)
 
         def square(rows: slice) -> None:
-            moments[rows] = inputs[rows].take(first, axis=1) * inputs[rows].take(second, axis=1)
-            moments[rows] += other.covariances[rows] * (second < second[-1])
+            _moments(moments[rows], inputs[rows], other.covariances[rows])
 
-        def gather(rows: slice) -> None:
-            certainty[rows] = weights[rows] @ moments
-
-        in_blocks(square, len(moments), block_size=256)
-        in_blocks(gather, len(certainty), block_size=128)
-        return cls(certainty, targets @ inputs - weights @ (inputs * other.means[:, -1:]))
+        in_blocks(square, len(moments), block_size=1024)
+        pull = product(targets, inputs) - product(weights, inputs * other.means[:, -1:])
+        return cls(product(weights, moments), pull)
 
     def beliefs(self, prior_means: Floats, prior_covariance: Floats) -> Beliefs:
         """Uses up `certainty`, whose memory the covariances take over."""
         precision, size = np.linalg.inv(prior_covariance), len(prior_covariance)
-        pull, packed = self.pull + prior_means @ precision, precision[np.triu_indices(size)]
-        means, covariances, places = np.empty_like(self.pull), self.certainty, packing(size)
+        pull = (self.pull + prior_means @ precision).astype(np.float32)
+        packed, places = precision[np.triu_indices(size)].astype(np.float32), packing(size)
+        means, covariances = np.empty_like(pull), self.certainty
 
         def solve(rows: slice) -> None:
-            solved = solve_packed(
-                (covariances[rows] + packed).T.copy(), pull[rows].T.copy(), places
-            )
-            covariances[rows], means[rows] = (part.T for part in solved)
+            matrices = covariances[rows] + packed
+            covariances[rows], means[rows] = solve_packed(matrices, pull[rows], places)
 
-        in_blocks(solve, len(means), block_size=128)
+        in_blocks(solve, len(means), block_size=256)
         return Beliefs(means, covariances)
+
+
+@compiled
+def _moments(packed: Output32, inputs: Matrix32, covariances: Matrix32) -> None:
+    """Fill in each row's E[x x']. The last input is the constant, of which there is no doubt."""
+    size = inputs.shape[1]
+    for row in range(len(inputs)):
+        entry = 0
+        for i in range(size):
+            for j in range(i, size):
+                doubt = covariances[row, np.uint32(entry)] if j < size - 1 else np.float32(0)
+                packed[row, np.uint32(entry)] = inputs[row, i] * inputs[row, j] + doubt
+                entry += 1
 
 
 class Prior(NamedTuple):
@@ -105,12 +112,23 @@ class Solved(NamedTuple):
 
 
 def residuals(ratings: RatingMatrix, targets: Floats, users: Floats, movies: Floats) -> Floats:
-    left = np.empty(len(ratings), dtype=np.float32)
+    left = targets.astype(np.float32)
 
     def subtract(rows: slice) -> None:
-        user, movie = users.take(ratings.users[rows], 0), movies.take(ratings.movies[rows], 0)
-        fitted = np.einsum("ij,ij->i", user[:, :-1], movie[:, :-1]) + user[:, -1] + movie[:, -1]
-        left[rows] = targets[rows] - fitted
+        pairs = (one[rows].astype(np.int32, copy=False) for one in (ratings.users, ratings.movies))
+        left[rows] -= _fitted(*pairs, users, movies)
 
-    in_blocks(subtract, len(ratings), block_size=16_384)
+    in_blocks(subtract, len(ratings), block_size=65_536)
     return left
+
+
+@compiled
+def _fitted(raters: Integers32, rated: Integers32, users: Matrix32, movies: Matrix32) -> Vector32:
+    fitted, bias = np.empty(len(raters), dtype=np.float32), users.shape[1] - 1
+    for at in range(len(raters)):
+        user, movie = raters[at], rated[at]
+        total = users[user, bias] + movies[movie, bias]
+        for i in range(bias):
+            total += users[user, i] * movies[movie, i]
+        fitted[at] = total
+    return fitted
