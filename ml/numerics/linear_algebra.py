@@ -27,10 +27,13 @@ def cross_products(left: sparse.sparray, right: sparse.sparray) -> Floats:
     by_column, is_symmetric = left.tocsc(), left is right
     by_row = (by_column if is_symmetric else right).tocsr()  # Converting also sorts each row.
     table = np.zeros((left.shape[1], right.shape[1]), dtype=np.float32)
-    parts = *_parts(by_column), *_parts(by_row)
+    (starts, rows, values), others = _parts(by_column), _parts(by_row)
+    reach = (
+        _times_met(rows, left.shape[0]) if is_symmetric else np.diff(others[0]).astype("i4")[rows]
+    )
 
     def fill(block: slice) -> None:
-        _add_products(table[block], block.start, is_symmetric, *parts)
+        _add_products(table[block], starts[block.start :], rows, values, reach, *others)
 
     in_blocks(fill, len(table), block_size=64)
     return _mirrored(table) if is_symmetric else table
@@ -41,26 +44,33 @@ def _parts(matrix: sparse.sparray) -> tuple[Indices, Indices, Floats]:
 
 
 @compiled
+def _times_met(rows: Integers32, row_count: Integer) -> Integers32:
+    """For entries in order of column: how many of its row's lie at or before each."""
+    counts, so_far = np.zeros(row_count, dtype=np.int32), np.empty(len(rows), dtype=np.int32)
+    for entry, row in enumerate(rows):
+        counts[row] += 1
+        so_far[entry] = counts[row]
+    return so_far
+
+
+@compiled
 def _add_products(
     table: Output32,
-    first_column: Integer,
-    lower_half: Integer,
     column_starts: Integers,
     rows: Integers32,
     left_values: Vector32,
+    reach: Integers32,
     row_starts: Integers,
     columns: Integers32,
     right_values: Vector32,
 ) -> None:
-    for column in range(first_column, first_column + len(table)):
-        sums, last = table[column - first_column], column if lower_half else table.shape[1]
+    """Each entry on the left meets the first `reach` entries of its row on the right."""
+    for column in range(len(table)):
         for entry in range(column_starts[column], column_starts[column + 1]):
-            start, end = row_starts[rows[entry]], row_starts[rows[entry] + 1]
-            places, values, weight = columns[start:end], right_values[start:end], left_values[entry]
-            for other in range(len(places)):
-                if places[other] > last:
-                    break
-                sums[np.uint32(places[other])] += weight * values[other]  # Unsigned: no wrapping.
+            start, weight = row_starts[rows[entry]], left_values[entry]
+            # Unsigned indices need no check for wrapping.
+            for other in range(np.uintp(start), np.uintp(start + reach[entry])):
+                table[column, np.uint32(columns[other])] += weight * right_values[other]
 
 
 def _mirrored(table: Floats) -> Floats:
@@ -78,10 +88,11 @@ def _mirrored(table: Floats) -> Floats:
 def product(matrix: sparse.csr_array, dense: Floats) -> Floats:
     """Return matrix @ dense, in single precision. SciPy's uses one core, and narrow registers."""
     result = np.zeros((matrix.shape[0], dense.shape[1]), dtype=np.float32)
-    parts, dense = _parts(matrix), np.ascontiguousarray(dense, dtype=np.float32)
+    starts, columns, values = _parts(matrix)
+    dense = np.ascontiguousarray(dense, dtype=np.float32)
 
     def fill(block: slice) -> None:
-        _add_rows(result[block], block.start, *parts, dense)
+        _add_rows(result[block], starts[block.start :], columns, values, dense)
 
     in_blocks(fill, len(result), block_size=256)
     return result
@@ -90,14 +101,13 @@ def product(matrix: sparse.csr_array, dense: Floats) -> Floats:
 @compiled
 def _add_rows(
     result: Output32,
-    first_row: Integer,
     starts: Integers,
     columns: Integers32,
     values: Vector32,
     dense: Matrix32,
 ) -> None:
     for row in range(len(result)):
-        start, end = starts[first_row + row], starts[first_row + row + 1]
+        start, end = starts[row], starts[row + 1]
         rest = end - (end - start) % 4
         for at in range(start, rest, 4):  # Four at a time, so that memory is read in four streams.
             a, b = np.uint32(columns[at]), np.uint32(columns[at + 1])
