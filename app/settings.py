@@ -30,6 +30,7 @@ class Settings(BaseSettings):
     models_dir: Path | None = None
     model: ClassifierName = BLEND
     retrain: Literal["auto", "off"] = "auto"
+    cluster: str | None = None
     api_key: str | None = Field(None, repr=False, pattern=r"^[!-~]+$")
     public: bool | None = None
     host: str = "127.0.0.1"

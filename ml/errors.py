@@ -33,5 +33,9 @@ class NumericalError(ArtifactError):
     """A model's arithmetic broke down, so that it has no answer to give."""
 
 
+class ClusterError(MatineeError):
+    """The Dask cluster cannot be reached, or could not do the work."""
+
+
 class NotFoundError(MatineeError):
     """A user, movie or model is unknown."""

@@ -22,6 +22,12 @@ def train(
     data: Data = None,
     like_above: LikeAbove = None,
     seed: Annotated[int | None, Option(min=0, max=2**32 - 1, help="[default: 0]")] = None,
+    full: Annotated[
+        bool, Option("--full", help="Tune and evaluate anew, however little has changed.")
+    ] = False,
+    cluster: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to spread the work over.")
+    ] = None,
 ) -> None:
     """Train on all that is stored, evaluate, save and activate a model.
 
@@ -32,10 +38,10 @@ def train(
     from app.service import opening, training
 
     with progress_bar() as progress:
-        service = opening.open_to_train(home, data, progress, say)
+        service = opening.open_to_train(home, data, cluster, progress, say)
         require_writable(service.settings.models_folder)
         model, active = training.train_home(
-            service, progress, say, like_above=like_above, seed=seed
+            service, progress, say, full=full, like_above=like_above, seed=seed
         )
     print_summary(model.report)
     if not active:

@@ -38,6 +38,11 @@ def print_summary(report: Mapping[str, Any]) -> None:
     counts = [f"{dataset[what]:,} {what}" for what in ("ratings", "events") if dataset[what]]
     like = f" A like is a rating above {report['like_above']:g}." if dataset["ratings"] else ""
     print(f"{dataset['name']}: {' and '.join(counts) or 'no ratings or events'}.{like}")
+    if full := report.get("refit_of"):
+        print(
+            f"A routine retraining. The figures are those of model {full['model_version']}, on "
+            f"{full['entries']:,} ratings and events. To measure anew, train with --full."
+        )
     if protocol["test_ratings"]:
         print(f"{protocol['description']} That is {protocol['test_ratings']:,} of them.")
     else:

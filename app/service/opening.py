@@ -39,10 +39,13 @@ def open_trained(home: Path | None, model: str | None, say: Say) -> Service:
     return service
 
 
-def open_to_train(home: Path | None, data: str | None, progress: Progress, say: Say) -> Service:
+def open_to_train(
+    home: Path | None, data: str | None, cluster: str | None, progress: Progress, say: Say
+) -> Service:
     """Import `data` first. MATINEE_DATA, unlike that, is for an empty database only."""
     settings = Settings.load(home=home, data=data)
     service = Service(settings) if settings.data else open_used(home)
+    service.settings.cluster = cluster or settings.cluster
     if settings.data and (data or service.is_empty()):
         say(importing.import_source(settings, service.database, settings.data, progress))
     return service

@@ -112,11 +112,11 @@ class Service:
     def load(self, version: str) -> Model:
         return self.registry.load(version, self.home().fingerprint)
 
-    def dataset(self, *, published_only: bool = False) -> Dataset:
+    def dataset(self) -> Dataset:
         from app.store import datasets  # Loads pandas, which serving does without.
 
         with self.database.snapshot() as connection:
-            return datasets.load(connection, published_only=published_only)
+            return datasets.load(connection)
 
     def state(self, access: Access) -> State:
         return self.viewers([], access)[0]

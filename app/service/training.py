@@ -3,27 +3,41 @@
 The libraries for training take seconds to load, so each function imports what it needs.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import ml
 from app.service import borrowing, schedule
 from app.service.service import Service
+from app.store import deletions
 from app.store.registry import ACTIVE, PUBLISHED
+from ml.data.dataset import Dataset
 from ml.data.records import MovieId
 from ml.errors import ArtifactError, DataError, MatineeError, TooFewRatingsError
 from ml.progress import Progress
 from ml.recommender.model import Model
 
+if TYPE_CHECKING:
+    from ml.training.corpus import Corpus
+
 Say = Callable[[str], None]  # Tells the operator something.
-BORROWED = "borrowed"  # Among a model's settings: the fingerprint of the data that it borrowed.
+# Among a model's settings: the fingerprint of the data that it borrowed, and who had been deleted.
+BORROWED, DELETIONS = "borrowed", "deletions"
+_DEFAULTS = {"like_above": 3, "seed": 0}
 
 
 def train_home(
-    service: Service, progress: Progress, say: Say, *, unasked: bool = False, **given: Any
+    service: Service,
+    progress: Progress,
+    say: Say,
+    *,
+    unasked: bool = False,
+    full: bool = False,
+    **given: Any,
 ) -> tuple[Model, bool]:
     """Return the new model, and whether it is active. Settings left as None stay as they are."""
     registry, runs = service.registry, service.registry.runs
@@ -38,7 +52,7 @@ def train_home(
         was_requested = runs.begin()
         try:
             ended = partial(runs.note, failures=0, learned=schedule.take_stock(service))
-            model, held_back_because = _candidate(service, noted, given)
+            model, held_back_because = _candidate(service, noted, full, given)
             noted("Saving the model", 0.95)
             registry.add(model)
             if unasked and not was_requested and registry.is_rolled_back():
@@ -66,37 +80,72 @@ def train_home(
 
 
 def _candidate(
-    service: Service, progress: Progress, given: dict[str, Any]
+    service: Service, progress: Progress, full: bool, given: dict[str, Any]
 ) -> tuple[Model, str | None]:
     """Return a new model, and why it should not replace the active one."""
-    from app.store import datasets
-    from ml.evaluation.comparison import Trial, objection
+    from ml.training.refit import can_refit, full_training, refit
 
-    settings, active, held_back_because = _settings(service, **given), _active_model(service), None
-    progress("Reading the stored ratings", 0)
-    with service.database.snapshot() as connection:
-        dataset = datasets.load(connection)
-        read_at = active.report["dataset"].get("read_at", 0) if active else dataset.read_at
-        arrived = datasets.stored_since(connection, read_at)
-    borrowed = borrowing.for_training(service)
-    if borrowed and not dataset.movies:
-        raise TooFewRatingsError(
-            f"This home has no movies yet, so nothing links to {borrowed.name}. "
-            "Add them with POST /movies or `matinee import --movies FILE`."
-        )
-    loan = {BORROWED: borrowed.fingerprint} if borrowed else {}
-    # What to borrow is the owner's choice, which no figure overrules.
-    is_rival = active and active.settings.get(BORROWED) == loan.get(BORROWED)
+    active, borrowed = _active_model(service), borrowing.for_training(service)
+    settings = _settings(service, **given)
+    if borrowed:
+        settings[BORROWED] = borrowed.fingerprint
+    # A refit would carry a trace of a deleted user on.
+    settings[DELETIONS] = service.database.read(deletions.mark_of_users)
+    since = full_training(active)["read_at"] if active else math.inf
+    with _corpus(service, settings["like_above"], progress, arrived_after=since) as corpus:
+        if borrowed and not corpus.facts["movies"]:
+            raise TooFewRatingsError(
+                f"This home has no movies yet, so nothing links to {borrowed.name}. "
+                "Add them with POST /movies or `matinee import --movies FILE`."
+            )
+        if not full and active and active.settings == settings and can_refit(active, corpus):
+            progress(f"Refitting model {active.version} on all ratings", 0.2)
+            model, objection = refit(active, corpus, borrowed), None
+        else:
+            # What to borrow is the owner's choice, and other likes give other figures.
+            alike = (BORROWED, "like_above")
+            is_rival = active and all(active.settings.get(k) == settings.get(k) for k in alike)
+            rival = active.version if active and is_rival else None
+            del active  # It is loaded again for the comparison, and takes no memory till then.
+            model, objection = _from_scratch(service, corpus, settings, borrowed, rival, progress)
+    return replace(model, settings=settings), objection
+
+
+def _from_scratch(
+    service: Service,
+    corpus: "Corpus",
+    settings: dict[str, Any],
+    borrowed: Dataset | None,
+    rival: str | None,
+    progress: Progress,
+) -> tuple[Model, str | None]:
+    from ml.evaluation.comparison import Trial, objection
+    from ml.training.pipeline import train_on
+
+    held_back_because = None
 
     def compare(trial: Trial) -> None:
         nonlocal held_back_because
-        # With another meaning of a like, the figures do not compare.
-        if active and is_rival and active.settings["like_above"] == trial.test.like_above:
+        if rival:
             progress("Comparing with the active model", 0.72)
-            held_back_because = objection(trial, active, arrived)
+            held_back_because = objection(trial, service.load(rival))
 
-    model = ml.train(dataset, borrow=borrowed, progress=progress, on_trial=compare, **settings)
-    return replace(model, settings=model.settings | loan), held_back_because
+    return train_on(corpus, settings["seed"], borrowed, progress, compare), held_back_because
+
+
+@contextmanager
+def _corpus(
+    service: Service, like_above: float, progress: Progress, **options: Any
+) -> Iterator["Corpus"]:
+    from app.store import corpus
+    from ml.training.enough import check_like_above
+
+    check_like_above(like_above)
+    progress("Reading the stored ratings", 0)
+    with service.database.snapshot() as connection:
+        stored = corpus.read(connection, like_above, service.registry.folder, **options)
+    with stored.on(service.settings.cluster) as placed:
+        yield placed
 
 
 def _as_cause(error: Exception) -> str:
@@ -113,8 +162,9 @@ def provide_published_model(service: Service, progress: Progress) -> None:
     with service.registry.one_trainer():
         if service.lacks_published_model():  # Another trainer may have made it meanwhile.
             progress("Training on the published data alone, for callers with no key", 0)
-            dataset = service.dataset(published_only=True)
-            model = ml.train(dataset, progress=progress, **_settings(service))
+            settings = _settings(service)
+            with _corpus(service, settings["like_above"], progress, published_only=True) as corpus:
+                model, _ = _from_scratch(service, corpus, settings, None, None, progress)
             service.registry.add(model)
             service.registry.point(PUBLISHED, model.version)
 
@@ -132,8 +182,7 @@ def _settings(service: Service, **given: Any) -> dict[str, Any]:
     with suppress(ArtifactError):
         if version := service.registry.version(ACTIVE):
             settings = service.registry.describe(version)["settings"] | settings
-    settings.pop(BORROWED, None)
-    return settings
+    return {name: settings.get(name, default) for name, default in _DEFAULTS.items()}
 
 
 def _active_model(service: Service) -> Model | None:

@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from sqlalchemy import CompoundSelect, Connection, desc, func, select, union_all
 
 from app.store import histories
-from app.store.tables import movies, users
 from ml.data.records import Kind
 
 MAX_LATEST = 50_000  # On a site that busy, what came before these is hardly part of a trend.
@@ -27,17 +26,6 @@ def exist(connection: Connection, seconds: float, until: float) -> bool:
 def count(connection: Connection, seconds: float, until: float) -> int:
     query = select(func.count()).select_from(_after(seconds, until).subquery())
     return connection.execute(query).scalar_one()
-
-
-def pairs(connection: Connection, seconds: float) -> list[Any]:
-    """Each `user_id` and `movie_id` with something that arrived after this time."""
-    arrived = _after(seconds).subquery()
-    query = (
-        select(users.c.user_id, movies.c.movie_id)
-        .join_from(arrived, users, users.c.user_key == arrived.c.user_key)
-        .join(movies, movies.c.movie_key == arrived.c.movie_key)
-    )
-    return list(connection.execute(query.distinct()))
 
 
 def reach(connection: Connection, seconds: float, count: int) -> bool:

@@ -1,4 +1,4 @@
-"""Move a whole Dataset into the database, and out again for training."""
+"""Move a whole Dataset into the database, and out again."""
 
 import time
 from collections import Counter
@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from sqlalchemy import Connection, func, select
 
-from app.store import arrivals, bulk, deletions, histories, movies, sources, tables, users
+from app.store import bulk, deletions, histories, movies, sources, users
 from app.store.statements import in_chunks
 from app.store.tables import EVENT_COLUMNS, RATING_COLUMNS, events, ratings
 from ml.data.dataset import OWN_DATA, Dataset
@@ -106,16 +106,11 @@ def without_deleted(connection: Connection, dataset: Dataset) -> Dataset:
     return replace(dataset, ratings=rated, events=done, users=listed, movies=titled_or_named)
 
 
-def load(connection: Connection, *, published_only: bool = False) -> Dataset:
+def load(connection: Connection) -> Dataset:
     """Read all that is stored. `connection` must be a snapshot that has read nothing yet."""
     read_at, queries = time.time(), [select(*RATING_COLUMNS), select(*EVENT_COLUMNS)]
-    by_key = users.every(connection, reference_only=published_only)
-    imported = [source for source in sources.every(connection) if source.name != sources.NONE]
+    by_key, imported = users.every(connection), sources.with_data(connection)
     stored = movies.every(connection)
-    if published_only:
-        queries = [query.join(tables.users).where(tables.users.c.reference) for query in queries]
-        imported = [source for source in imported if source.reference]
-        stored = [row for row in stored if row.is_open]
     # By id, so that no model depends on the order in which movies came.
     stored.sort(key=lambda row: id_order(row.movie.movie_id))
     ids = _of_one_type([row.movie.movie_id for row in stored])
@@ -147,13 +142,6 @@ def load(connection: Connection, *, published_only: bool = False) -> Dataset:
         events=done.assign(kind=pd.Categorical.from_codes(codes, list(EVENT_KINDS))),
         movie_fields=movies.FIELDS[1:],
     )
-
-
-def stored_since(connection: Connection, seconds: float) -> pd.DataFrame:
-    """Each `user_id` and `movie_id` with a rating or an event that arrived after this time."""
-    rows = arrivals.pairs(connection, seconds)
-    movie_ids = _of_one_type([row.movie_id for row in rows])
-    return pd.DataFrame({"user_id": [row.user_id for row in rows], "movie_id": movie_ids})
 
 
 def _change(movie: Movie, fields: tuple[str, ...]) -> movies.Change:

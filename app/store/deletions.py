@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Connection, bindparam, literal, select
+from sqlalchemy import Connection, bindparam, func, literal, select
 
 from app.store import sources
 from app.store.statements import for_all, upsert
@@ -73,3 +73,9 @@ def _digests(connection: Connection, user_ids: Sequence[str]) -> list[str]:
     """A deleted user's id is not kept, only a keyed hash that recognises it."""
     salt = sources.read_home(connection).salt.encode()
     return [hmac.digest(salt, user_id.encode(), "sha256").hex() for user_id in user_ids]
+
+
+def mark_of_users(connection: Connection) -> str:
+    """Changes whenever a user is deleted."""
+    count, total = connection.execute(select(func.count(), func.sum(deleted_users.c.until))).one()
+    return f"{count} {total}"

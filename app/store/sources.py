@@ -27,6 +27,11 @@ def every(connection: Connection) -> Sequence[Record]:
     return connection.execute(select(sources).order_by(sources.c.imported_at)).all()
 
 
+def with_data(connection: Connection, *, published_only: bool = False) -> list[Record]:
+    imported = (source for source in every(connection) if source.name != NONE)
+    return [source for source in imported if source.reference or not published_only]
+
+
 def published(connection: Connection) -> tuple[str | None, int]:
     """The name of the home's published data, and the number of its users."""
     name = connection.scalar(select(sources.c.name).where(sources.c.reference))

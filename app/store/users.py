@@ -53,10 +53,9 @@ def page(
     return connection.execute(query).all(), total
 
 
-def every(connection: Connection, *, reference_only: bool = False) -> dict[int, User]:
+def every(connection: Connection) -> dict[int, User]:
     """All users, by key."""
     query = select(users.c.user_key, *(users.c[name] for name in PROFILE))
-    query = query.where(users.c.reference) if reference_only else query
     return {key: User(*rest) for key, *rest in connection.execute(query.order_by(users.c.user_key))}
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from ml.algorithms.head import MAX_HEAD_MOVIES, HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
-from ml.data.matrix import Counts, RatingMatrix
+from ml.data.matrix import NO_OTHERS, Counts, RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats, Indices
 
@@ -33,8 +33,10 @@ class TrainingData:
     workings: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, ratings: RatingMatrix, seed: int = 0) -> Self:
-        partitions = ratings.partitioned()
+    def of(
+        cls, ratings: RatingMatrix, seed: int = 0, others: Partitioned[RatingMatrix] = NO_OTHERS
+    ) -> Self:
+        partitions = ratings.partitioned(others)
         counts = partitions.sum(Counts.of)
         head = HeadIndex.most_rated(counts.ratings, MAX_HEAD_MOVIES)
         return cls(partitions, ratings.catalogue, counts, head, ratings.like_above, seed)

@@ -1,6 +1,9 @@
 """Every component that a model is trained with, and that a saved one may name."""
 
-from ml.algorithms.base import Component
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from ml.algorithms.base import Component, TrainingData
 from ml.algorithms.detail_taste import DetailTaste
 from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
@@ -23,3 +26,11 @@ COMPONENTS: list[type[Component]] = [
     GenreTaste,
     DetailTaste,
 ]
+
+
+def fit_components(
+    data: TrainingData, settings: Mapping[str, Any], role: type, only: Collection[str] = ()
+) -> dict[str, Any]:
+    """`settings` is by component, where they are not its defaults."""
+    kinds = (k for k in COMPONENTS if issubclass(k, role) and (not only or k.name in only))
+    return {kind.name: kind.fit(data, settings.get(kind.name, kind.defaults)) for kind in kinds}

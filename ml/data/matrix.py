@@ -19,6 +19,8 @@ from ml.data.records import (
     HIGHEST_RATING,
     LATEST_TIME,
     LOWEST_RATING,
+    Kind,
+    Movie,
     canonical_id,
     id_order,
     natural_order,
@@ -30,7 +32,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-MAX_PARTITION_RATINGS = 4_000_000
+MAX_PARTITION_RATINGS = 2_000_000
+NO_OTHERS: Partitioned["RatingMatrix"] = Partitioned()
 PRIOR_RATERS = 5  # A movie's like rate starts as if this many average viewers had rated it.
 
 
@@ -64,9 +67,13 @@ class RatingMatrix:
     ) -> "RatingMatrix":
         """From sound entries in any order. `users` tells whose each is, by any numbers."""
         numbers, users = np.unique(users, return_inverse=True)
-        rows = standing(users * len(catalogue) + entries.movies, entries.kinds, entries.rated_at)
-        stars = with_event_stars(entries.stars, entries.kinds, like_above, offsets)
-        columns = users, entries.movies, stars, entries.rated_at, entries.kinds
+        keys, kinds, stars = users * len(catalogue) + entries.movies, entries.kinds, entries.stars
+        if kinds.any():
+            rows = standing(keys, kinds, entries.rated_at)
+            stars = with_event_stars(stars, kinds, like_above, offsets)
+        else:
+            rows = keys.argsort(kind="stable")
+        columns = users.astype(np.int32), entries.movies, stars, entries.rated_at, kinds
         return cls(catalogue, list(map(str, numbers)), *columns, like_above)[rows]
 
     def __len__(self) -> int:
@@ -83,37 +90,58 @@ class RatingMatrix:
             kinds=self.kinds[rows],
         )
 
-    def partitioned(self) -> Partitioned["RatingMatrix"]:
-        """Cut it between users, into parts of about equal size."""
-        edges = np.linspace(0, len(self), len(self) // MAX_PARTITION_RATINGS + 2)[1:-1]
+    def partitioned(
+        self, others: Partitioned["RatingMatrix"] = NO_OTHERS
+    ) -> Partitioned["RatingMatrix"]:
+        """Cut it between users into parts of about equal size, and put them with those others."""
+        count = max(len(self) // MAX_PARTITION_RATINGS + 1, others.width)
+        edges = np.linspace(0, len(self), count + 1)[1:-1]
         firsts = np.unique([0, *self.starts.searchsorted(edges), self.user_count]).tolist()
 
         def partition(first: int, end: int) -> RatingMatrix:
             row = int(self.starts[first])
             part, user_ids = self[row : self.starts[end]], self.user_ids[first:end]
-            return replace(part, user_ids=user_ids, users=part.users - first, first_row=row)
+            users = part.users - first if first else part.users
+            return replace(part, user_ids=user_ids, users=users).as_partition(row)
 
-        return Partitioned(starmap(partition, pairwise(firsts)) if len(self) else [self])
+        parts = starmap(partition, pairwise(firsts)) if len(self) else [self.as_partition(0)]
+        return others.after(parts)
+
+    def as_partition(self, first_row: int) -> "RatingMatrix":
+        """With numbers alone: ids and titles are of no use to a sum, and slow to store or send."""
+        catalogue, user_ids = Catalogue(), [""] * self.user_count
+        catalogue.movies = [Movie("", "")] * len(self.catalogue)
+        return replace(self, catalogue=catalogue, user_ids=user_ids, first_row=first_row)
+
+    def before(self, seconds: float) -> "RatingMatrix":
+        """Those with no time count as the oldest."""
+        return self[~(self.rated_at >= seconds)]
 
     def draws(self, seed: int) -> Floats:
         """A random number for each rating, which is the same however the users are partitioned."""
         return np.random.Generator(np.random.PCG64(seed).advance(self.first_row)).random(len(self))
 
-    def rows_of(self, pairs: "pd.DataFrame", *, only_found: bool = False) -> Indices:
+    def rows_of(self, pairs: "pd.DataFrame") -> Indices:
         """Find the entry of each row's `user_id` and `movie_id`."""
         index_of = {user_id: user for user, user_id in enumerate(self.user_ids)}
         users = pairs["user_id"].map(index_of).to_numpy(np.int64)
         keys = self.users.astype(np.int64) * len(self.catalogue) + self.movies
         wanted = users * len(self.catalogue) + _movies(pairs, self.catalogue)
-        return np.flatnonzero(np.isin(keys, wanted)) if only_found else keys.searchsorted(wanted)
+        return keys.searchsorted(wanted)
 
     @property
     def verdicts(self) -> "RatingMatrix":
         return self[is_verdict(self.kinds)] if self.kinds.any() else self
 
+    @property
+    def choices(self) -> "RatingMatrix":
+        """What people turn down is no guide to what they choose."""
+        return self[self.kinds != Kind.DISMISS] if self.kinds.any() else self
+
     def compacted(self) -> "RatingMatrix":
         """Leave out the users who have no entry."""
-        kept = self.user_counts > 0
+        if (kept := self.user_counts > 0).all():
+            return self
         users = (kept.cumsum(dtype=np.int32) - 1)[self.users]
         return replace(self, user_ids=list(compress(self.user_ids, kept)), users=users)
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from scipy.stats import t as student
 
 from ml.classifier_names import BLEND
@@ -24,6 +23,8 @@ MAX_ARRIVALS = 3000  # Each needs a history and a list of its own.
 # The candidate is measured without a fifth of the ratings, so it may trail by this much.
 AUC_TOLERANCE, NDCG_TOLERANCE_SHARE = 0.01, 0.2
 NEAR_CHANCE = 0.55
+# For `is_as_usual`. Its lists have one right answer each, so they score well below the report's.
+MAX_PROBED, USUAL_AUC_GAP, USUAL_NDCG_SHARE = 750, 0.08, 0.05
 
 
 class Trial(NamedTuple):
@@ -32,6 +33,7 @@ class Trial(NamedTuple):
     model: Model
     training: RatingMatrix
     test: RatingMatrix
+    stored_at: Floats  # Of each entry of `test`. 0 where it is old, or not known.
 
 
 class Figure(NamedTuple):
@@ -47,14 +49,12 @@ class Difference(NamedTuple):
     margin: float  # A smaller gap is tolerated, or may be chance.
 
 
-def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
+def objection(trial: Trial, active: Model) -> str | None:
     """Say why the candidate is clearly worse, if it is.
 
-    `arrived` has the `user_id` and `movie_id` of what the active model has not learned.
     A clear loss is forgiven for a clear gain on more ratings, so that a site can outgrow its past.
     """
-    is_new = np.zeros(len(trial.test), dtype=bool)
-    is_new[trial.test.rows_of(arrived, only_found=True)] = True
+    is_new = trial.stored_at > active.report["dataset"]["read_at"]
     active = active.with_movies(trial.test.catalogue.movies)
     differences = [*_on_arrivals(trial, active, is_new), *_on_its_own_test(trial, active, ~is_new)]
     gained = max((d.ratings for d in differences if d.candidate > d.active + d.margin), default=0)
@@ -70,8 +70,21 @@ def objection(trial: Trial, active: Model, arrived: pd.DataFrame) -> str | None:
     return None
 
 
+def is_as_usual(active: Model, ratings: RatingMatrix, is_new: Mask) -> bool:
+    """Whether the model does on new entries about as well as its report says. Noise would not."""
+    active = active.with_movies(ratings.catalogue.movies)
+    trial = Trial(active, ratings[~is_new], ratings[is_new], np.empty(0))
+    asked = _one_by_one(trial, np.ones(len(trial.test), dtype=bool), MAX_PROBED)
+    figures, recorded = _measure(active, trial, asked, MAX_PROBED // 3), _recorded(active)
+    least = {
+        "AUC": (recorded["AUC"] or 0) - USUAL_AUC_GAP,
+        "NDCG": (recorded["NDCG"] or 0) * USUAL_NDCG_SHARE,
+    }
+    return bool(figures) and all(one.value >= least[name] for name, one in figures.items())
+
+
 def _on_arrivals(trial: Trial, active: Model, is_new: Mask) -> Iterator[Difference]:
-    asked = _one_by_one(trial, is_new)
+    asked = _one_by_one(trial, is_new, MAX_ARRIVALS)
     ours, theirs = (_measure(model, trial, asked, len(asked)) for model in (trial.model, active))
     for name in filter(theirs.__contains__, ours):
         figure, (value, shares) = ours[name], theirs[name]
@@ -98,12 +111,12 @@ def _are_enough(trial: Trial, rows: Mask) -> bool:
     return len(np.unique(trial.test.users[rows])) >= MIN_USERS and rows.sum() >= MIN_RATINGS
 
 
-def _one_by_one(trial: Trial, rows: Mask) -> list[Question]:
+def _one_by_one(trial: Trial, rows: Mask, limit: int) -> list[Question]:
     """Ask as live quality does: about each entry, with the user's earlier ones known."""
     if not _are_enough(trial, rows):
         return []
     asked, test = [], trial.test
-    for row in np.random.default_rng(0).permutation(np.flatnonzero(rows))[:MAX_ARRIVALS]:
+    for row in np.random.default_rng(0).permutation(np.flatnonzero(rows))[:limit]:
         user = int(test.users[row])
         held_out, place = test.history(user), row - test.starts[user]
         answer = held_out[place : place + 1]

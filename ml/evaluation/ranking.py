@@ -8,7 +8,8 @@ import numpy as np
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import BLEND
 from ml.data.history import History, rules_out
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import NO_OTHERS, Counts, RatingMatrix
+from ml.data.partitions import Partitioned
 from ml.data.splits import Question
 from ml.numerics.arrays import Floats, Indices, Mask
 from ml.recommender.model import Model
@@ -35,18 +36,31 @@ def baseline_list(order: Indices, history: History) -> Indices:
 
 
 def measure_ranking(
-    known: RatingMatrix, asked: Sequence[Question], lists: Sequence[Indices], future: Future | None
+    known: RatingMatrix,
+    asked: Sequence[Question],
+    lists: Sequence[Indices],
+    future: Future | None,
+    others: Partitioned[RatingMatrix] = NO_OTHERS,
 ) -> Ranking:
-    baselines = {"most_liked": _baseline(known, asked, known.like_counts)}
+    likes = known.partitioned(others).sum(Counts.of).likes
+    baselines = {"most_liked": _baseline(known, asked, likes)}
     ours = ranking_figures(asked, lists, known.like_above, len(known.catalogue))
     return {"k": LENGTH, "users": len(asked), **ours, "baselines": baselines, "future": future}
 
 
 def future_figures(
-    model: Model, known: RatingMatrix, asked: Sequence[Question], cut: float
+    model: Model,
+    known: RatingMatrix,
+    asked: Sequence[Question],
+    cut: float,
+    others: Partitioned[RatingMatrix] = NO_OTHERS,
 ) -> Future:
     """What a deployed service faces: trained on all before one moment, and asked about the rest."""
-    scores = {"trending": trending_scores(known, cut), "most_liked": known.like_counts}
+    everyone = known.partitioned(others)
+    scores = {
+        "trending": everyone.sum(trending_scores, cut),
+        "most_liked": everyone.sum(Counts.of).likes,
+    }
     baselines = {name: _baseline(known, asked, one) for name, one in scores.items()}
     ours = ranking_figures(asked, top_lists(model, asked), known.like_above, len(known.catalogue))
     ndcgs = {name: figures["ndcg"] or 0 for name, figures in baselines.items()}

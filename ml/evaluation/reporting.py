@@ -1,6 +1,5 @@
 """Measure predictions of held-out ratings, and put the report together."""
 
-from datetime import UTC, datetime
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from ml.errors import DataError
 from ml.evaluation.breakdown import HISTORY_LENGTHS, MOVIE_RATING_COUNTS, auc_interval, by_range
 from ml.evaluation.classification import curves, figures
 from ml.numerics.arrays import Floats, Indices, Mask
-from ml.recommender.report import DatasetFacts, Figures, Measured, ModelFigures, Report, Table
+from ml.recommender.report import Figures, ModelFigures, Table
 
 
 def evaluate(test: Dataset, probabilities: ArrayLike, like_above: float = 3) -> dict[str, Any]:
@@ -44,11 +43,16 @@ def model_figures(liked: Mask, probability: Floats, users: Indices, losses: Tabl
 
 
 def broken_down(
-    training: RatingMatrix, test: RatingMatrix, predicted: Floats, losses: Table, signals: Table
+    training: RatingMatrix,
+    movie_counts: Indices,
+    test: RatingMatrix,
+    predicted: Floats,
+    losses: Table,
+    signals: Table,
 ) -> ModelFigures:
     """`predicted` holds the probabilities, and then the expected ratings."""
     (probability, stars), liked = predicted, test.liked
-    lengths, popularity = training.user_counts[test.users], training.movie_counts[test.movies]
+    lengths, popularity = training.user_counts[test.users], movie_counts[test.movies]
     errors = (stars - test.stars)[test.kinds == Kind.RATING]
     return model_figures(liked, probability, test.users, losses) | {
         "rmse": float(np.sqrt(np.mean(errors**2))) if len(errors) else None,
@@ -62,25 +66,4 @@ def baselines(liked: Mask, like_rates: Floats) -> dict[str, Figures]:
     return {
         "always_like": figures(liked, np.ones(len(liked))),
         "movie_like_rate": figures(liked, like_rates),
-    }
-
-
-def assemble(
-    version: str | None, dataset: Dataset, like_above: float, measured: Measured
-) -> Report:
-    facts = DatasetFacts(
-        name=dataset.name,
-        users=len(dataset.users),
-        movies=len(dataset.movies),
-        ratings=len(dataset.ratings),
-        events=len(dataset.events),
-        synthetic=dataset.synthetic,
-        read_at=dataset.read_at,
-    )
-    return {
-        "model_version": version,
-        "trained_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-        "dataset": facts,
-        "like_above": like_above,
-        **measured,
     }

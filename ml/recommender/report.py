@@ -1,11 +1,14 @@
 """The shape of the report. An undefined figure is None."""
 
+import secrets
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12.
 
 from ml.classifier_names import BLEND
+from ml.data.dataset import Dataset
 
 Table = list[dict[str, Any]]
 
@@ -92,17 +95,56 @@ class Measured(TypedDict):
     borrowed: Borrowed | None
 
 
-class Report(Measured):
+class FullTraining(TypedDict):
+    model_version: str
+    trained_at: str
+    entries: int  # Ratings and events.
+    read_at: float
+
+
+class Head(TypedDict):
     model_version: str | None
     trained_at: str
     dataset: DatasetFacts
     like_above: float
+    # After a routine retraining, the full one that measured all the figures. Older reports lack it.
+    refit_of: NotRequired[FullTraining | None]
+
+
+class Report(Head, Measured):
+    pass
 
 
 class ReportView(Report, ModelFigures):
     """The report with one model's figures at the top level."""
 
     model: str
+
+
+def new_version() -> str:
+    return f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def report_head(version: str | None, facts: DatasetFacts, like_above: float) -> Head:
+    return {
+        "model_version": version,
+        "trained_at": f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "dataset": facts,
+        "like_above": like_above,
+        "refit_of": None,
+    }
+
+
+def facts_of(dataset: Dataset) -> DatasetFacts:
+    return {
+        "name": dataset.name,
+        "users": len(dataset.users),
+        "movies": len(dataset.movies),
+        "ratings": len(dataset.ratings),
+        "events": len(dataset.events),
+        "synthetic": dataset.synthetic,
+        "read_at": dataset.read_at,
+    }
 
 
 def view(report: Report, model: str, *, curves: bool = False) -> ReportView:

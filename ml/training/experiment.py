@@ -11,7 +11,7 @@ from ml.errors import TooFewRatingsError
 from ml.evaluation import reporting
 from ml.numerics.parallel import blas_within_cores
 from ml.progress import Progress, quiet
-from ml.recommender.report import Measured, ReportView, view
+from ml.recommender.report import Measured, ReportView, facts_of, report_head, view
 from ml.training.enough import check_like_above, lack_for_likes
 from ml.training.single_movie import RANDOM_STATE, SingleMovie
 from ml.training.stacking import Stacking
@@ -58,7 +58,7 @@ def single_movie(
             "threshold": 0.5,
             "seed": RANDOM_STATE,
         },
-        models=stacking.measure(*stacking.parts(training), training, test)
+        models=stacking.measure(*stacking.parts(training), training, training.movie_counts, test)
         | {NAIVE_BAYES: textbook},
         baselines=reporting.baselines(liked, like_rate),
         cross_validation=grid,
@@ -66,4 +66,5 @@ def single_movie(
         ranking=None,
         borrowed=None,
     )
-    return view(reporting.assemble(None, dataset, like_above, measured), NAIVE_BAYES, curves=True)
+    head = report_head(None, facts_of(dataset), like_above)
+    return view({**head, **measured}, NAIVE_BAYES, curves=True)

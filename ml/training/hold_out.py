@@ -7,7 +7,7 @@ import numpy as np
 
 from ml.data.matrix import RatingMatrix, like_rates
 from ml.data.splits import Question, latest, places_by, places_in_time, questions
-from ml.numerics.arrays import Indices
+from ml.numerics.arrays import Indices, Mask
 
 MAX_USERS = 10_000
 WANTED_NEWCOMERS = 100
@@ -23,6 +23,7 @@ NEWCOMER_QUESTION_LENGTH = 10
 
 class Round(NamedTuple):
     known: RatingMatrix  # What the components may learn from.
+    is_new_movie: Mask  # They learn nothing of these, from any user.
     training: list[Question]
     validation: list[Question]
 
@@ -66,7 +67,7 @@ def stacking_rounds(ratings: RatingMatrix, rng: np.random.Generator) -> Iterator
             ]
             for part in (~validates, validates)
         )
-        yield Round(known, training, validation)
+        yield Round(known, is_new_movie, training, validation)
 
 
 def _movie_turns(ratings: RatingMatrix, rng: np.random.Generator) -> Indices:

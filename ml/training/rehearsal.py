@@ -40,7 +40,9 @@ def rehearse(
         known, following = _window(ratings, start, end)
         if _will_do(known, ratings):
             posed = with_a_like(known, following, MAX_WINDOW_USERS, seed)
-            returns.append(choices(learner.model(known, likes=False), posed, RETURN, seed))
+            returns.append(
+                choices(learner.before(start).model(known, likes=False), posed, RETURN, seed)
+            )
 
     prior = trial.ranker
     future: Future | None = None
@@ -48,18 +50,18 @@ def rehearse(
     if _will_do(known, ratings) and following.liked.any():
         posed = with_a_like(known, following, MAX_FUTURE_USERS, seed)
         earlier = fit_ranker(prior, sittings.only(sittings.answered_at < edges[-1]), returns)
-        then = learner.model(known, likes=learner.can_fit_likes(known), afresh=True)
-        future = future_figures(replace(then, ranker=earlier), known, posed, float(edges[-1]))
+        past = learner.before(cut := float(edges[-1]))
+        then = past.model(known, likes=learner.can_fit_likes(known), afresh=True)
+        future = future_figures(replace(then, ranker=earlier), known, posed, cut, past.others)
         returns.append(choices(then, posed[:MAX_WINDOW_USERS], RETURN, seed))
 
     lists = _cross_fitted_lists(trial, asked, sittings, returns)
-    ranking = measure_ranking(training, asked, lists, future)
+    ranking = measure_ranking(training, asked, lists, future, learner.others)
     return fit_ranker(prior, sittings, returns), ranking
 
 
 def _window(ratings: RatingMatrix, start: float, end: float) -> tuple[RatingMatrix, RatingMatrix]:
-    later = ratings.rated_at >= start
-    return ratings[~later], ratings[later & (ratings.rated_at < end)]
+    return ratings.before(start), ratings[(ratings.rated_at >= start) & (ratings.rated_at < end)]
 
 
 def _will_do(known: RatingMatrix, ratings: RatingMatrix) -> bool:

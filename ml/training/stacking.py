@@ -1,20 +1,22 @@
 """Fit the classifiers: like components on some verdicts, then the stackers on the others."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from ml.algorithms.base import LikeComponent, TrainingData
-from ml.algorithms.components import COMPONENTS
+from ml.algorithms.components import fit_components
 from ml.algorithms.stacking import Classifier, Features, Stacker, signal_groups
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import BLEND, NAIVE_BAYES
-from ml.data.matrix import RatingMatrix
+from ml.data.matrix import NO_OTHERS, RatingMatrix
+from ml.data.partitions import Partitioned
 from ml.data.splits import Question, questions
 from ml.evaluation.reporting import broken_down
+from ml.numerics.arrays import Indices, Mask
 from ml.numerics.parallel import in_blocks
 from ml.recommender.report import ModelFigures, Table
 from ml.training.hints import hinted, hints
@@ -57,15 +59,16 @@ class Stacking:
         settings: Mapping[str, Any],
         seed: int,
         own_users: int | None = None,
+        others: Partitioned[RatingMatrix] = NO_OTHERS,
     ) -> "Stacking":
         """A stacker that learned on ratings its signals had seen would trust them far too much.
 
-        Users from `own_users` on are borrowed.
+        Users from `own_users` on are borrowed. The `others` teach the components alone.
         """
         parts: dict[str, list[tuple[Examples, Examples]]] = defaultdict(list)
-        for known, *asked in stacking_rounds(ratings, np.random.default_rng(seed)):
+        for known, is_new_movie, *asked in stacking_rounds(ratings, np.random.default_rng(seed)):
             # Never from the last round's workings, which have seen this round's answers.
-            data = TrainingData.of(known, seed)
+            data = TrainingData.of(known, seed, others.map(_without, is_new_movie))
             components = fit_components(data, settings, LikeComponent)
             names = _feature_names(components)
             for name, features in names.items():
@@ -86,11 +89,14 @@ class Stacking:
         return cls(settings, seed, stackers, losses, examples[BLEND], data.workings)
 
     def parts(
-        self, ratings: RatingMatrix, afresh: bool = False
+        self,
+        ratings: RatingMatrix,
+        afresh: bool = False,
+        others: Partitioned[RatingMatrix] = NO_OTHERS,
     ) -> tuple[dict[str, Any], dict[str, Stacker]]:
         """Fit the components on these verdicts, and return them with the stackers."""
         data = replace(
-            TrainingData.of(ratings, self.seed), workings={} if afresh else self.workings
+            TrainingData.of(ratings, self.seed, others), workings={} if afresh else self.workings
         )
         components = fit_components(data, self.settings, LikeComponent)
         stranger = Viewer(ratings.history(0)[:0], ratings.catalogue, components)
@@ -103,6 +109,7 @@ class Stacking:
         components: dict[str, Any],
         stackers: dict[str, Stacker],
         training: RatingMatrix,
+        movie_counts: Indices,
         test: RatingMatrix,
     ) -> dict[str, ModelFigures]:
         """The figures of each classifier, whose parts were fitted on `training`."""
@@ -112,15 +119,14 @@ class Stacking:
             groups = Classifier(stacker, components).features.groups
             signals = contributions(self.blend_examples, held_out, groups) if name == BLEND else []
             predicted = stacker(held_out.features)
-            models[name] = broken_down(training, test, predicted, self.losses[name], signals)
+            models[name] = broken_down(
+                training, movie_counts, test, predicted, self.losses[name], signals
+            )
         return models
 
 
-def fit_components(
-    data: TrainingData, settings: Mapping[str, Any], role: type, only: Collection[str] = ()
-) -> dict[str, Any]:
-    kinds = (k for k in COMPONENTS if issubclass(k, role) and (not only or k.name in only))
-    return {kind.name: kind.fit(data, settings.get(kind.name, kind.defaults)) for kind in kinds}
+def _without(ratings: RatingMatrix, movies: Mask) -> RatingMatrix:
+    return ratings[~movies[ratings.movies]]
 
 
 def _feature_names(components: Mapping[str, LikeComponent]) -> dict[str, list[str]]:

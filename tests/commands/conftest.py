@@ -22,7 +22,7 @@ def matinee(monkeypatch, capsys):
         with pytest.raises(SystemExit) as stopped:
             main()
         result = Result(stopped.value.code, *capsys.readouterr())
-        assert result.status == status, result.err
+        assert result.status in (status if isinstance(status, tuple) else (status,)), result.err
         return result
 
     return run

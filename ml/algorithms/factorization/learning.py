@@ -1,6 +1,6 @@
 """The sweeps that fit the factors. Users' beliefs stay in their partition, and are never kept."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +20,7 @@ class Posterior(NamedTuple):
 
     movies: Beliefs
     precision: Floats  # Of a rating's noise, by movie: some films divide people.
-    movie_prior_means: Floats
-    movie_prior_covariance: Floats
+    movie_prior: tuple[Floats, Floats] | None  # Means and covariance. None to fit it to `movies`.
     # A user's prior mean is A @ implicit_factors + (log length, 1) @ length_lines.
     implicit_factors: Floats
     length_lines: Floats
@@ -43,34 +42,32 @@ class _Users:
     targets_by_movie: sparse.csr_array
     implicit: sparse.csr_array  # A: who rated what, over the root of each user's count.
     lengths: Floats  # (log length, 1), and zeros for a user with no ratings.
-    beliefs: Beliefs = field(default_factory=lambda: Beliefs(np.empty(0), np.empty(0)))
 
     def gram(self, basis: Floats) -> Floats:
         features = np.hstack([self.implicit @ basis, self.lengths])
         return features.T @ features
 
-    def given(self, posterior: Posterior) -> "_Users":
+    def beliefs(self, posterior: Posterior) -> Beliefs:
         weighted = _weighted(self.targets, posterior.precision[self.targets.indices])
         means = self.implicit @ posterior.implicit_factors + self.lengths @ posterior.length_lines
         evidence = Evidence.of(*weighted, posterior.movies)
-        return replace(self, beliefs=evidence.beliefs(means, posterior.user_prior_covariance))
+        return evidence.beliefs(means, posterior.user_prior_covariance)
 
-    def statistics(self) -> tuple[Evidence, Floats, Floats, Floats]:
+    def statistics(self, own: Beliefs) -> tuple[Evidence, Floats, Floats, Floats]:
         """The movies' evidence at precision 1, and then the sums behind the users' prior."""
-        by_movie, means = self.targets_by_movie, self.beliefs.means
-        evidence = Evidence.of(*_weighted(by_movie, np.ones_like(by_movie.data)), self.beliefs)
-        second_moment = self.beliefs.second_moment(self.ratings.user_counts > 0)
-        return evidence, self.implicit.T @ means, self.lengths.T @ means, second_moment
+        by_movie = self.targets_by_movie
+        evidence = Evidence.of(*_weighted(by_movie, np.ones_like(by_movie.data)), own)
+        second_moment = own.second_moment(self.ratings.user_counts > 0)
+        return evidence, self.implicit.T @ own.means, self.lengths.T @ own.means, second_moment
 
-    def solved(self, movies: Beliefs) -> Solved:
-        left = residuals(self.ratings, self.targets.data, self.beliefs.means, movies.means)
-        return Solved(self.ratings, left)
+    def solved(self, own: Beliefs, movies: Floats) -> Solved:
+        return Solved(self.ratings, residuals(self.ratings, self.targets.data, own.means, movies))
 
-    def noise(self, movies: Beliefs, prior: Prior) -> tuple[Floats, float]:
+    def noise(self, own: Beliefs, movies: Floats, prior: Prior) -> tuple[Floats, float]:
         """Each movie's squared errors, and the users' freedom that made them smaller."""
-        squares = self.solved(movies).residuals ** 2
-        freedom = self.beliefs.freedom(prior.covariance)[self.ratings.user_counts > 0]
-        return np.bincount(self.ratings.movies, squares, len(movies.means)), freedom.sum()
+        squares = self.solved(own, movies).residuals ** 2
+        freedom = own.freedom(prior.covariance)[self.ratings.user_counts > 0]
+        return np.bincount(self.ratings.movies, squares, len(movies)), freedom.sum()
 
 
 def learn(
@@ -90,33 +87,37 @@ def learn(
 
     variance = users.sum(lambda part: np.square(part.targets.data).sum(dtype=float)) / counts.sum()
     posterior = start or _first_guess(data, settings, embedding, variance)
+
+    def prior_of(movies: Beliefs) -> tuple[Floats, Floats]:
+        cross = features[seen].T @ movies.means[seen]
+        prior = Prior.fit(movie_gram, cross, movies.second_moment(seen), settings.prior_penalty)
+        return features @ prior.weights, prior.covariance
+
     for _ in range(settings.warm_sweeps if start else settings.sweeps):
-        placed = users.map(_Users.given, posterior)
-        evidence, by_movie, by_length, second_moment = placed.sum(_Users.statistics)
+        placed = users.map(_Users.beliefs, posterior)
+        evidence, by_movie, by_length, second_moment = users.sum(_Users.statistics, placed)
         cross = np.vstack([basis.T @ by_movie.astype(float), by_length])
         user_prior = Prior.fit(user_gram, cross, second_moment, settings.prior_penalty)
 
         for sums in evidence:
             sums *= posterior.precision[:, None]
-        movies = evidence.beliefs(posterior.movie_prior_means, posterior.movie_prior_covariance)
-        cross = features[seen].T @ movies.means[seen]
-        prior = Prior.fit(movie_gram, cross, movies.second_moment(seen), settings.prior_penalty)
+        movies = evidence.beliefs(*posterior.movie_prior or prior_of(posterior.movies))
+        _, covariance = movie_prior = prior_of(movies)
 
         # Fitted parameters shrink the residuals, so they are taken off the count of ratings.
-        errors, freedom = placed.sum(_Users.noise, movies, user_prior)
-        free = (counts * (1 - freedom / counts.sum()) - movies.freedom(prior.covariance)).clip(0)
+        errors, freedom = users.sum(_Users.noise, placed, movies.means, user_prior)
+        free = (counts * (1 - freedom / counts.sum()) - movies.freedom(covariance)).clip(0)
         typical, weight = (errors.sum() + 1) / (free.sum() + 1), settings.noise_prior_ratings
         posterior = Posterior(
             movies,
             ((free + weight) / (errors + weight * typical)).astype(np.float32),
-            features @ prior.weights,
-            prior.covariance,
+            movie_prior,
             (basis @ user_prior.weights[:-2]).astype(np.float32),
             user_prior.weights[-2:],
             user_prior.covariance,
         )
     spread = second_moment.diagonal()[:-1] / user_gram[-1, -1]
-    return Learned(posterior, spread, placed.map(_Users.solved, posterior.movies))
+    return Learned(posterior, spread, users.map(_Users.solved, placed, posterior.movies.means))
 
 
 def _lay_out(
@@ -157,7 +158,7 @@ def _first_guess(
     precision = np.full(len(means), 1.5 / max(variance, 0.1), dtype=np.float32)
     zeros, covariance = np.zeros_like(means), 0.2 * np.eye(count + 1)
     movies = Beliefs(means.astype(np.float32), covariances)
-    return Posterior(movies, precision, zeros, covariance, zeros, zeros[:2], covariance)
+    return Posterior(movies, precision, (zeros, covariance), zeros, zeros[:2], covariance)
 
 
 def _weighted(
