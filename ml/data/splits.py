@@ -10,6 +10,7 @@ from ml.data.dataset import Dataset
 from ml.data.history import History, is_verdict
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.parallel import in_blocks
 
 TEST_SHARE = 0.2
 MAX_TEST_USERS = 20_000  # Enough for three decimals, however large the data.
@@ -31,9 +32,14 @@ def places_in_time(ratings: RatingMatrix, tie_break: Floats) -> Indices:
 def places_by(ratings: RatingMatrix, *keys: Floats) -> Indices:
     """Number each user's ratings from 0, in order of the last key, then of those before it."""
     places = np.empty(len(ratings), dtype=np.int32)
-    # Many short sorts stay in the processor's cache, and one long one would not.
-    for start, end in pairwise(ratings.starts.tolist()):
-        places[start + np.lexsort([key[start:end] for key in keys])] = np.arange(end - start)
+    spans = list(pairwise(ratings.starts.tolist()))
+
+    def number(users: slice) -> None:
+        # Many short sorts stay in the processor's cache, and one long one would not.
+        for start, end in spans[users]:
+            places[start:end][np.lexsort([key[start:end] for key in keys])] = np.arange(end - start)
+
+    in_blocks(number, len(spans), block_size=1000)
     return places
 
 

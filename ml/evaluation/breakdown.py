@@ -35,13 +35,14 @@ def auc_interval(liked: Mask, probability: Floats, users: Indices) -> list[float
 
 def auc_shares(liked: Mask, probability: Floats, users: Indices) -> Floats:
     """Each user's part in the AUC's sampling error. Their squares sum to its variance."""
-    shares = np.empty(len(liked))
+    order = np.argsort(probability)  # Searching is several times quicker in order.
+    liked, probability, shares = liked[order], probability[order], np.empty(len(liked))
     for group, sign in ((liked, 1), (~liked, -1)):
         # The share of the other class that each rating outscores.
-        others = np.sort(probability[~group])
+        others = probability[~group]
         beaten = outscored(probability[group], others) / len(others)
         shares[group] = sign * (beaten - beaten.mean()) / np.count_nonzero(group)
-    return np.bincount(users, shares)
+    return np.bincount(users[order], shares)
 
 
 def by_range(liked: Mask, probability: Floats, sizes: Indices, edges: tuple[int, ...]) -> Table:

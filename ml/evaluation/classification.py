@@ -64,11 +64,12 @@ def calibration(liked: Mask, probability: Floats) -> list[dict[str, float]]:
 def curves(liked: Mask, probability: Floats) -> dict[str, Any]:
     """What the plots need. The first three have a point for each hundredth of the threshold."""
     confusion, roc, precision_recall = [], [], []
-    for threshold in THRESHOLDS.tolist():
-        counts = confusion_matrix(liked, probability >= threshold)
-        tn, fp, fn, tp = counts.values()
+    below = (np.sort(probability[one]).searchsorted(THRESHOLDS).tolist() for one in (~liked, liked))
+    likes = int(liked.sum())
+    for threshold, tn, fn in zip(THRESHOLDS.tolist(), *below, strict=True):
+        fp, tp = len(liked) - likes - tn, likes - fn
         point, recall = {"threshold": threshold}, _ratio(tp, tp + fn)
-        confusion.append(point | counts)
+        confusion.append(point | {"tn": tn, "fp": fp, "fn": fn, "tp": tp})
         roc.append(
             point | {"false_positive_rate": _ratio(fp, fp + tn), "true_positive_rate": recall}
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
 from ml.classifier_names import BLEND
 from ml.data.matrix import RatingMatrix
@@ -169,4 +169,4 @@ def _tolerance(figure: str, value: float) -> float:
 
 def _sampling_margin(shares: Floats) -> float:
     """Half the width of a 95% interval."""
-    return float(student.ppf(0.975, len(shares) - 1) * np.linalg.norm(shares))
+    return float(stdtrit(len(shares) - 1, 0.975) * np.linalg.norm(shares))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from itertools import chain
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ml.data.matrix import NO_OTHERS, Counts, RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.data.splits import Question
 from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.parallel import in_blocks
 from ml.recommender.model import Model
 from ml.recommender.ranking import rank
 from ml.recommender.report import Future, Ranking, RankingFigures
@@ -26,7 +28,10 @@ def top_list(model: Model, viewer: Viewer, classifier: str = BLEND) -> Indices:
 
 
 def top_lists(model: Model, asked: Sequence[Question]) -> list[Indices]:
-    return [top_list(model, model.viewer_of(question.history)) for question in asked]
+    def lists(block: slice) -> list[Indices]:
+        return [top_list(model, model.viewer_of(question.history)) for question in asked[block]]
+
+    return list(chain.from_iterable(in_blocks(lists, len(asked), block_size=100)))
 
 
 def baseline_list(order: Indices, history: History) -> Indices:

@@ -1,11 +1,15 @@
 """Spread array work over the cores. NumPy and SciPy release the interpreter lock for it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from functools import cache
+from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+T = TypeVar("T")
+U = TypeVar("U")
 
 MAX_THREADS = 8
 
@@ -26,9 +30,11 @@ def blas_within_cores() -> Iterator[None]:
         yield
 
 
-def one_blas_thread() -> AbstractContextManager[object]:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """On small matrices, or beside other threads, BLAS's own threads cost more than they give."""
-    return _libraries().limit(limits=1, user_api="blas")
+    with _libraries().limit(limits=1, user_api="blas"):
+        yield
 
 
 @cache
@@ -37,8 +43,11 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def in_blocks(work: Callable[[slice], None], count: int, block_size: int) -> None:
-    """Call `work` on consecutive slices that together cover range(count)."""
-    blocks = [slice(start, start + block_size) for start in range(0, count, block_size)]
+def in_parallel(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
     with one_blas_thread(), ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
-        list(pool.map(work, blocks))
+        return list(pool.map(work, items))
+
+
+def in_blocks(work: Callable[[slice], U], count: int, block_size: int) -> list[U]:
+    """Call `work` on consecutive slices that together cover range(count)."""
+    return in_parallel(work, (slice(at, at + block_size) for at in range(0, count, block_size)))

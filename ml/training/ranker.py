@@ -18,7 +18,7 @@ from ml.classifier_names import BLEND
 from ml.data.history import rules_out
 from ml.data.splits import Question
 from ml.numerics.arrays import Floats, Mask
-from ml.numerics.parallel import in_blocks
+from ml.numerics.parallel import in_blocks, one_blas_thread
 from ml.recommender.model import Model
 
 SITTING, RETURN = 0, 1
@@ -97,6 +97,7 @@ def _sample(scores: Floats, is_open: Mask, rng: np.random.Generator) -> tuple[Fl
     return np.append(top, rest[drawn]), np.pad(-np.log(SAMPLED * chances[drawn]), (LIKELIEST, 0))
 
 
+@one_blas_thread()
 def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> Ranker:
     by_expert = (
         sittings,
@@ -125,13 +126,18 @@ def _fit_expert(made: Choices, prior: Floats) -> Floats:
             scores - totals[:, None]
         )
 
+    def derivatives(rows: slice) -> tuple[Floats, Floats]:
+        offered, say = made.offered[rows], made.say[rows]
+        expected = np.matvec(offered, chances[rows])
+        spread = offered - expected[..., None]
+        spread *= np.sqrt(chances[rows] * say[:, None], dtype=np.float32)[:, None]
+        return say @ (expected - made.chosen[rows]), (spread @ spread.mT).sum(axis=0)
+
     weights, (least, chances) = prior, loss(prior)
     for _ in range(12 if len(made.say) else 0):
-        expected = np.matvec(made.offered, chances)
-        spread = made.offered - expected[..., None]
-        spread *= np.sqrt(chances * made.say[:, None], dtype=np.float32)[:, None]
-        curvature = (spread @ spread.mT).sum(axis=0) + PENALTY * np.eye(len(prior))
-        slope = made.say @ (expected - made.chosen) + PENALTY * (weights - prior)
+        slopes, curvatures = zip(*in_blocks(derivatives, len(made.say), block_size=64), strict=True)
+        slope = sum(slopes, start=PENALTY * (weights - prior))
+        curvature = sum(curvatures, start=PENALTY * np.eye(len(prior)))
         step = np.linalg.solve(curvature, slope)
         if slope @ step < 1:  # What is left to gain is lost in the noise.
             break
