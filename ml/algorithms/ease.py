@@ -40,9 +40,7 @@ class Ease(ItemItem):
         )
         weights /= -weights.diagonal()
         np.fill_diagonal(weights, 0)
-        return cls(
-            settings, data.like_above, data.head, np.pad(weights, (0, 1)), len(data.catalogue)
-        )
+        return cls(settings, data.like_above, data.head, weights, len(data.catalogue))
 
     def pulls(self, viewer: Viewer) -> Floats:
         return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
@@ -51,4 +49,5 @@ class Ease(ItemItem):
 def _gram(ratings: RatingMatrix, head: HeadIndex, settings: Settings) -> Floats:
     pulls = pulls_of(ratings.stars, ratings.like_above, settings.pulls).clip(0)
     tastes = ratings.sparse(pulls)[:, head.movies]
+    tastes.resize(ratings.user_count, len(head) + 1)  # An empty column, for the tail.
     return cross_products(tastes, tastes)

@@ -56,10 +56,7 @@ class Sequence(ItemItem):
         share = settings.max_cuts * settings.cut_every / max(data.counts.ratings.sum(), 1)
         gram, cross = data.partitions.sum(_windows, data.head, settings, share, data.seed)
         weights = ridge_solve(gram, cross, settings.penalty)
-        del gram  # Before padding makes a third table.
-        return cls(
-            settings, data.like_above, data.head, np.pad(weights, (0, 1)), len(data.catalogue)
-        )
+        return cls(settings, data.like_above, data.head, weights, len(data.catalogue))
 
     def pulls(self, viewer: Viewer) -> Floats:
         recency = recency_weights(viewer.activity, np.array([self.settings.decay]))[0]
@@ -84,11 +81,12 @@ def _windows(
 
     def window(offsets: Indices, weights: Floats) -> sparse.csr_array:
         entries = _window(in_order, spans, say, offsets, weights, len(head))
-        return sparse.csr_array(entries, shape=(len(cuts), len(head)))
+        return sparse.csr_array(entries, shape=(len(cuts), len(head) + 1))  # The tail's is empty.
 
     back, ahead = np.arange(settings.ratings_before), np.arange(settings.ratings_after)
-    before, after = window(-back, settings.decay**back), window(1 + ahead, np.ones(len(ahead)))
-    return cross_products(before, before), cross_products(before, after)
+    before = window(-back, settings.decay**back).tocsc()
+    gram = cross_products(before, before)
+    return gram, cross_products(before, window(1 + ahead, np.ones(len(ahead))))
 
 
 @compiled

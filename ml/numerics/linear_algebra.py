@@ -132,8 +132,6 @@ def ridge_inverse(gram: Floats, penalty: float) -> Floats:
 
 def ridge_solve(gram: Floats, cross: Floats, penalty: float) -> Floats:
     """Return that inverse times `cross`, without forming it. Both tables are used up."""
-    if not len(gram):
-        return cross
     factor, solved = _cholesky(gram, penalty), cross.T  # LAPACK reads by columns.
     for transposed in (False, True):
         solved = blas.strsm(1, factor, solved, side=1, trans_a=transposed, overwrite_b=True)
