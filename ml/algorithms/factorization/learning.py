@@ -13,6 +13,8 @@ from ml.algorithms.factorization.variational import Beliefs, Evidence, Prior, So
 from ml.data.matrix import RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats, Mask
+from ml.numerics.linear_algebra import product
+from ml.numerics.parallel import one_blas_thread
 
 
 class Posterior(NamedTuple):
@@ -44,12 +46,13 @@ class _Users:
     lengths: Floats  # (log length, 1), and zeros for a user with no ratings.
 
     def gram(self, basis: Floats) -> Floats:
-        features = np.hstack([self.implicit @ basis, self.lengths])
+        features = np.hstack([product(self.implicit, basis), self.lengths])
         return features.T @ features
 
     def beliefs(self, posterior: Posterior) -> Beliefs:
         weighted = _weighted(self.targets, posterior.precision[self.targets.indices])
-        means = self.implicit @ posterior.implicit_factors + self.lengths @ posterior.length_lines
+        means = product(self.implicit, posterior.implicit_factors)
+        means += self.lengths @ posterior.length_lines
         evidence = Evidence.of(*weighted, posterior.movies)
         return evidence.beliefs(means, posterior.user_prior_covariance)
 
@@ -70,6 +73,7 @@ class _Users:
         return np.bincount(self.ratings.movies, squares, len(movies)), freedom.sum()
 
 
+@one_blas_thread()
 def learn(
     data: TrainingData,
     settings: Settings,
