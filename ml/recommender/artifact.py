@@ -1,6 +1,7 @@
 """A model on disk: a folder of .npy arrays and a JSON manifest. Opening one runs no code."""
 
 import hashlib
+import io
 import json
 import secrets
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import fields, is_dataclass
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import ConfigDict, TypeAdapter, ValidationError
@@ -30,8 +31,11 @@ def write(folder: Path, contents: dict[str, Any]) -> None:
     draft = folder.with_name(f".{folder.name}.{secrets.token_hex(4)}.draft")
     try:
         draft.mkdir(parents=True)
-        writer = _Writer(draft)
-        body = {"model": writer.describe(contents, ()), "files": writer.checksums}
+        arrays: dict[int, tuple[str, np.ndarray]] = {}
+        body = {"model": _describe(contents, (), arrays)}
+        with ThreadPoolExecutor() as pool:  # Some are checksummed while others wait for the disk.
+            jobs = {name: pool.submit(_write_array, draft / name, a) for name, a in arrays.values()}
+        body["files"] = {name: job.result() for name, job in jobs.items()}
         manifest = {"format": FORMAT_VERSION, "sha256": _digest(body), **body}
         write_durably(draft / MANIFEST, lambda file: file.write(json.dumps(manifest).encode()))
         sync_folder(draft)
@@ -83,39 +87,29 @@ def read_manifest(folder: Path) -> dict[str, Any]:
     return manifest
 
 
-class _Writer:
-    """Turns a model into JSON, writing each array to a file of its own as it is met."""
+def _describe(value: Any, path: tuple[str, ...], arrays: dict[int, tuple[str, np.ndarray]]) -> Any:
+    """Turn it into JSON. Each array is named, and put in `arrays` once, however many share it."""
+    if isinstance(value, np.ndarray):
+        return {"$array": arrays.setdefault(id(value), (".".join((*path, "npy")), value))[0]}
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, dict):
+        return {key: _describe(item, (*path, key), arrays) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_describe(item, (*path, str(at)), arrays) for at, item in enumerate(value)]
+    return value
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.checksums: dict[str, str] = {}
-        self._file_of: dict[int, str] = {}  # Parts share arrays, which are written once.
 
-    def describe(self, value: Any, path: tuple[str, ...]) -> Any:
-        if isinstance(value, np.ndarray):
-            return {"$array": self._file_of.get(id(value)) or self._write(value, path)}
-        if is_dataclass(value):
-            value = {field.name: getattr(value, field.name) for field in fields(value)}
-        if isinstance(value, dict):
-            return {key: self.describe(item, (*path, key)) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.describe(item, (*path, str(at))) for at, item in enumerate(value)]
-        return value
-
-    def _write(self, array: np.ndarray, path: tuple[str, ...]) -> str:
-        name = self._file_of[id(array)] = ".".join((*path, "npy"))
-        array = _finite(np.ascontiguousarray(array), name)
-
-        def fill(file: IO[bytes]) -> None:
-            # Unlike np.save, a plain write says "No space left on device" when that is the cause.
-            header = np.lib.format.header_data_from_array_1_0(array)
-            np.lib.format.write_array_header_1_0(file, header)
-            file.write(array.data)
-
-        write_durably(self.folder / name, fill)
-        (self.folder / name).chmod(0o444)  # Changing a mapped file would crash its readers.
-        self.checksums[name] = _file_digest(self.folder / name)
-        return name
+def _write_array(path: Path, array: np.ndarray) -> str:
+    """Return the file's checksum."""
+    array, header = _finite(np.ascontiguousarray(array), path.name), io.BytesIO()
+    np.lib.format.write_array_header_1_0(header, np.lib.format.header_data_from_array_1_0(array))
+    # Unlike np.save, a plain write says "No space left on device" when that is the cause.
+    write_durably(path, lambda file: file.writelines([header.getvalue(), array.data]))
+    path.chmod(0o444)  # Changing a mapped file would crash its readers.
+    checksum = hashlib.sha256(header.getvalue())
+    checksum.update(array.data)
+    return checksum.hexdigest()
 
 
 def _with_arrays(node: Any, arrays: dict[str, np.ndarray]) -> Any:
@@ -141,8 +135,9 @@ def _cause(error: Exception) -> str:
 
 
 def _verify(path: Path, checksum: str) -> None:
-    if _file_digest(path) != checksum:
-        raise ArtifactError(f"{path} is cut off or corrupt.")
+    with path.open("rb") as file:
+        if hashlib.file_digest(file, "sha256").hexdigest() != checksum:
+            raise ArtifactError(f"{path} is cut off or corrupt.")
 
 
 def _read_array(path: Path) -> np.ndarray:
@@ -154,11 +149,6 @@ def _finite(array: np.ndarray, name: str) -> np.ndarray:
     if array.dtype.kind == "f" and not np.isfinite(array).all():
         raise ValueError(f"{name} holds numbers that are not finite")
     return array
-
-
-def _file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _digest(body: dict[str, Any]) -> str:
