@@ -25,6 +25,8 @@ bench: .venv/installed-bench .venv-mlserver/installed
 	$(BIN)/python -m benchmarks.borrowing $(BENCH_DATA)
 	$(if $(TITLES),$(BIN)/python -m benchmarks.titles $(TITLES))
 	MLSERVER=.venv-mlserver/bin/mlserver $(BIN)/python -m benchmarks.speed $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.retraining $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.cluster $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.dearest $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.scale $(BENCH_DATA)
 

@@ -16,7 +16,7 @@ import httpx2
 
 import ml
 from benchmarks.load import Served, server
-from benchmarks.measuring import MATINEE, print_table, run
+from benchmarks.measuring import MATINEE, peak_megabytes, print_table, run
 from benchmarks.workloads import Workloads
 
 MAX_DATA_BYTES = 2 * 1024**3
@@ -177,7 +177,7 @@ def measure(served: Served, case: Case) -> list[str]:
         f"`{case.route}` {case.what}".strip(),
         ", ".join(sorted(set(statuses))),
         f"{max(seconds):.2f} s",
-        f"{served.peak_megabytes():,.0f} MB",
+        f"{peak_megabytes(served.pid):,.0f} MB",
         *(probe.result() for probe in probes),
     ]
 

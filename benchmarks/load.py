@@ -39,10 +39,6 @@ class Served(NamedTuple):
     pid: int
     start_seconds: float
 
-    def peak_megabytes(self) -> float:
-        status = Path(f"/proc/{self.pid}/status").read_text()
-        return int(status.partition("VmHWM:")[2].split()[0]) / 1024
-
 
 def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as listener:

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,6 +37,17 @@ def run(*command: object) -> Cost:
     if result.returncode:
         raise SystemExit(f"{' '.join(arguments)} failed:\n{result.stderr}")
     return Cost(time.perf_counter() - started, int(result.stderr.splitlines()[-1]) / 1024)
+
+
+def peak_megabytes(process: int | str) -> float:
+    status = Path(f"/proc/{process}/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) / 1024
+
+
+def print_columns(corner: str, columns: Mapping[str, Mapping[str, Any]]) -> None:
+    rows = max(columns.values(), key=len)
+    cells = ([row, *(column.get(row, "") for column in columns.values())] for row in rows)
+    print_table([corner, *columns], cells)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 import ml
 from benchmarks import splits
-from benchmarks.measuring import print_table
+from benchmarks.measuring import print_columns, print_table
 from benchmarks.peers import rankers
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import Question, with_a_like
@@ -101,11 +101,6 @@ def tail_row(dataset: ml.Dataset) -> list[float]:
     return [1 - np.isin(np.concatenate(movies), head).mean() for movies in (picks, likes)]
 
 
-def _print_columns(corner: str, columns: Mapping[str, Mapping[str, Any]]) -> None:
-    rows = next(iter(columns.values()))
-    print_table([corner, *columns], ([row, *(c[row] for c in columns.values())] for row in rows))
-
-
 def main(ml_1m: Path, tables: list[str]) -> None:
     found = {name: ml_1m.with_name(name) for name in SCALES if ml_1m.with_name(name).is_dir()}
     datasets = {name: ml.read_dataset(path, scale=SCALES[name]) for name, path in found.items()}
@@ -115,10 +110,10 @@ def main(ml_1m: Path, tables: list[str]) -> None:
         print_table(header, next_rows(datasets["ml-1m"]))
     if "future" in tables:
         columns = {name: future_column(dataset) for name, dataset in datasets.items()}
-        _print_columns("future: NDCG@10, known users (all)", columns)
+        print_columns("future: NDCG@10, known users (all)", columns)
     if "plays" in tables:
         names = [name for name in ("ml-100k", "ml-1m") if name in datasets]
-        _print_columns("plays alone: NDCG@10", {n: plays_column(datasets[n]) for n in names})
+        print_columns("plays alone: NDCG@10", {n: plays_column(datasets[n]) for n in names})
     if "tail" in tables:
         generated = long_tailed_dataset(viewers=6000, movies=87_000, ratings=1_000_000)
         rows = [["87,000 generated films", *tail_row(generated)]]

@@ -17,7 +17,7 @@ import pandas as pd
 
 import ml
 from benchmarks.load import Request, Served, median_seconds, rate, server
-from benchmarks.measuring import MATINEE, print_table, run
+from benchmarks.measuring import MATINEE, peak_megabytes, print_columns, run
 from benchmarks.workloads import Workloads, prediction
 from ml.sources.sample import long_tailed_dataset
 
@@ -28,8 +28,8 @@ SHAPES = {
 }
 
 
-def generate(shape: str, folder: Path) -> None:
-    dataset = long_tailed_dataset(*SHAPES[shape])
+def generate(shape: tuple[int, int, int], folder: Path) -> None:
+    dataset = long_tailed_dataset(*shape)
     dataset.ratings.astype({"rated_at": int}).to_csv(folder / "ratings.csv", index=False)
     rows = [(movie.movie_id, movie.title, "|".join(movie.genres)) for movie in dataset.movies]
     pd.DataFrame(rows, columns=["id", "title", "genres"]).to_csv(folder / "movies.csv", index=False)
@@ -66,7 +66,7 @@ class Column:
             "as a share of ml-1m's": f"{predictions_per_second / baseline:.0%}",
             "`/predict` per second, 6,040 active users": f"{regulars.per_second:,.0f}",
             "top 10 per second, any user": f"{top.per_second:,.0f}",
-            "a worker's peak memory": f"{served.peak_megabytes():,.0f} MB",
+            "a worker's peak memory": f"{peak_megabytes(served.pid):,.0f} MB",
         }
         for name, seconds in self._one_at_a_time(served.client):
             self.figures[name] = f"{1000 * seconds:,.0f} ms"
@@ -108,7 +108,7 @@ def main(ml_1m: Path, shapes: list[str], scratch: Path) -> None:
     columns = {"ml-1m": Column(ml_1m, scratch / "ml-1m", work)}
     for shape in shapes:
         (home := scratch / shape).mkdir()
-        generate(shape, home)
+        generate(SHAPES[shape], home)
         viewers, movies, _ = SHAPES[shape]
         columns[shape] = Column(home, home, Workloads(viewers, list(range(1, movies + 1))))
 
@@ -127,14 +127,10 @@ def main(ml_1m: Path, shapes: list[str], scratch: Path) -> None:
         for column, served, per_second in zip(columns.values(), servers, rates, strict=True):
             column.measure(served, per_second, rates[0])
 
-    _print("", {name: column.figures for name, column in columns.items()})
-    _print("the movie's ratings in training", {name: c.tail() for name, c in columns.items()})
-
-
-def _print(corner: str, columns: dict[str, dict[str, str]]) -> None:
-    rows = max(columns.values(), key=len)
-    cells = ([row, *(column.get(row, "") for column in columns.values())] for row in rows)
-    print_table([corner, *columns], cells)
+    print_columns("", {name: column.figures for name, column in columns.items()})
+    print_columns(
+        "the movie's ratings in training", {name: c.tail() for name, c in columns.items()}
+    )
 
 
 if __name__ == "__main__":
