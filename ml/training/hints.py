@@ -21,6 +21,7 @@ from ml.algorithms.stacking import Features, Stacker
 from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats
+from ml.training.stacker import moments
 
 MAX_PAIRS = 1000
 OTHER_RATINGS = (0, 2, 0, 5, 20)  # The shorter a history, the more one rating sways it.
@@ -54,7 +55,8 @@ def hints(
 def hinted(stacker: Stacker, examples: Floats, hints: Floats) -> Stacker:
     """`examples` holds the features that it was fitted on. Its mean output for them is kept."""
     steps = np.diff(hints.clip(*stacker.feature_range), axis=1).reshape(-1, hints.shape[2])
-    variances, axes = np.linalg.eigh(np.cov(examples, rowvar=False))
+    mean, covariance = moments(examples)
+    variances, axes = np.linalg.eigh(covariance)
     whitening = axes / np.sqrt(variances + 1e-5)
     whitened, strength = steps @ whitening, STRENGTH / max(len(steps), 1)
 
@@ -65,5 +67,5 @@ def hinted(stacker: Stacker, examples: Floats, hints: Floats) -> Stacker:
     start = np.zeros(len(whitening))
     moves = [minimize(loss, start, (steps @ one,), jac=True).x for one in stacker.weights]
     change = np.array(moves) @ whitening.T
-    intercepts = stacker.intercepts - change @ examples.mean(axis=0)
+    intercepts = stacker.intercepts - change @ mean
     return replace(stacker, weights=stacker.weights + change, intercepts=intercepts)

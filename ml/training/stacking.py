@@ -86,7 +86,7 @@ class Stacking:
                 stackers[name] = recalibrated(
                     stackers[name], Examples(*(one[own] for one in examples[name]))
                 )
-        return cls(settings, seed, stackers, losses, examples[BLEND], data.workings)
+        return cls(settings, seed, stackers, losses, examples[BLEND].thinned(), data.workings)
 
     def parts(
         self,
