@@ -20,8 +20,8 @@ COMPONENTS: list[type[Component]] = [
     Factors,
     ItemKnn,
     RatingStyle,
+    Sequence,  # Before Ease, so that its two tables are solved beside one fewer.
     Ease,
-    Sequence,
     Popularity,
     GenreTaste,
     DetailTaste,

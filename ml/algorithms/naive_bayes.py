@@ -129,7 +129,7 @@ def feature_counts(
     if targets is None:
         labels, targets = thumbs, np.arange(len(head))
     else:
-        labels = thumbs.tocsc()[:, (2 * targets[:, None] + (0, 1)).ravel()]
+        labels = thumbs[:, (2 * targets[:, None] + (0, 1)).ravel()]
     counts = cross_products(labels, features).reshape(len(targets), 2, features.shape[1])
     rows, own = _own_features(targets, encoding)
     counts[rows, :, own] = 0

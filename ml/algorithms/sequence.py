@@ -84,7 +84,7 @@ def _windows(
         return sparse.csr_array(entries, shape=(len(cuts), len(head) + 1))  # The tail's is empty.
 
     back, ahead = np.arange(settings.ratings_before), np.arange(settings.ratings_after)
-    before = window(-back, settings.decay**back).tocsc()
+    before = window(-back, settings.decay**back)
     gram = cross_products(before, before)
     return gram, cross_products(before, window(1 + ahead, np.ones(len(ahead))))
 

@@ -1,5 +1,7 @@
 """Linear algebra on movie-by-movie tables, and on many small systems at once."""
 
+from itertools import pairwise, starmap
+
 import numpy as np
 from scipy import sparse
 from scipy.linalg import blas, lapack
@@ -18,25 +20,37 @@ from ml.numerics.compiled import (
 )
 from ml.numerics.parallel import in_blocks
 
+_ENTRIES_AT_ONCE = 1_000_000  # Their rows are read in no order, so they should fit the cache.
+
 
 def cross_products(left: sparse.sparray, right: sparse.sparray) -> Floats:
     """Return left.T @ right as a dense table. The work is the pairs of entries that share a row.
 
     Given one matrix twice, it works out half of the table and mirrors that.
     """
-    by_column, is_symmetric = left.tocsc(), left is right
-    by_row = (by_column if is_symmetric else right).tocsr()  # Converting also sorts each row.
+    is_symmetric, left, right = left is right, left.tocsr(), right.tocsr()
     table = np.zeros((left.shape[1], right.shape[1]), dtype=np.float32)
-    (starts, rows, values), others = _parts(by_column), _parts(by_row)
-    reach = (
-        _times_met(rows, left.shape[0]) if is_symmetric else np.diff(others[0]).astype("i4")[rows]
-    )
+    edges = np.linspace(0, left.shape[0], left.nnz // _ENTRIES_AT_ONCE + 2, dtype=int)
+    for rows in starmap(slice, pairwise(edges)):
+        _add_cross_products(table, left[rows].tocsc(), None if is_symmetric else right[rows])
+    return _mirrored(table) if is_symmetric else table
+
+
+def _add_cross_products(
+    table: Floats, left: sparse.csc_array, right: sparse.csr_array | None
+) -> None:
+    """With no `right`, add the lower half of left.T @ left."""
+    starts, rows, values = _parts(left)
+    if right is None:
+        right, reach = left.tocsr(), _times_met(rows, left.shape[0])  # Converting sorts each row.
+    else:
+        reach = np.diff(right.indptr).astype(np.int32)[rows]
+    others = _parts(right)
 
     def fill(block: slice) -> None:
         _add_products(table[block], starts[block.start :], rows, values, reach, *others)
 
     in_blocks(fill, len(table), block_size=64)
-    return _mirrored(table) if is_symmetric else table
 
 
 def _parts(matrix: sparse.sparray) -> tuple[Indices, Indices, Floats]:

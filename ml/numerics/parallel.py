@@ -1,6 +1,6 @@
 """Spread array work over the cores. NumPy and SciPy release the interpreter lock for it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
@@ -9,7 +9,6 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 T = TypeVar("T")
-U = TypeVar("U")
 
 MAX_THREADS = 8
 
@@ -43,11 +42,8 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def in_parallel(work: Callable[[T], U], items: Iterable[T]) -> list[U]:
-    with one_blas_thread(), ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
-        return list(pool.map(work, items))
-
-
-def in_blocks(work: Callable[[slice], U], count: int, block_size: int) -> list[U]:
+def in_blocks(work: Callable[[slice], T], count: int, block_size: int) -> list[T]:
     """Call `work` on consecutive slices that together cover range(count)."""
-    return in_parallel(work, (slice(at, at + block_size) for at in range(0, count, block_size)))
+    blocks = [slice(start, start + block_size) for start in range(0, count, block_size)]
+    with one_blas_thread(), ThreadPoolExecutor(min(cores(), MAX_THREADS)) as pool:
+        return list(pool.map(work, blocks))

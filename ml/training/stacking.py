@@ -142,17 +142,19 @@ def _examples(
     ratings: RatingMatrix, components: Mapping[str, Any], names: list[str], asked: list[Question]
 ) -> Examples:
     """Compute the features of every question with the code that serves predictions."""
-    features, rows = Features(names, components), [np.empty(0)] * len(asked)
+    features, starts = Features(names, components), np.cumsum([0, *(len(q.answers) for q in asked)])
+    rows = np.empty((starts[-1], len(names)))
 
     def compute(block: slice) -> None:
         for at, (_, history, answers) in enumerate(asked[block], block.start):
-            rows[at] = features(Viewer(history, ratings.catalogue, components), answers.movies)
+            viewer = Viewer(history, ratings.catalogue, components)
+            rows[starts[at] : starts[at + 1]] = features(viewer, answers.movies)
 
     in_blocks(compute, len(asked), block_size=100)
     stars = np.concatenate([question.answers.stars for question in asked])
     users = np.repeat([q.user for q in asked], [len(q.answers) for q in asked])
-    return Examples(np.concatenate(rows), stars > ratings.like_above, stars, users)
+    return Examples(rows, stars > ratings.like_above, stars, users)
 
 
 def _joined(parts: Sequence[Examples]) -> Examples:
-    return Examples(*map(np.concatenate, zip(*parts, strict=True)))
+    return Examples(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]

@@ -1,7 +1,6 @@
 """Choose the Naive Bayes settings by cross-validated AUC."""
 
 from collections import defaultdict
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,6 @@ import numpy as np
 from ml.algorithms.head import MAX_HEAD_MOVIES, HeadIndex
 from ml.algorithms.naive_bayes import (
     FEATURES_PER_MOVIE,
-    Encoding,
     Settings,
     class_log_odds,
     feature_counts,
@@ -19,9 +17,7 @@ from ml.algorithms.naive_bayes import (
 from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix
 from ml.evaluation.classification import auc
-from ml.numerics.arrays import Floats
 from ml.numerics.linear_algebra import product
-from ml.numerics.parallel import in_parallel
 
 FOLDS = 5
 ALPHAS = (1, 2, 3, 4, 5, 6)
@@ -39,34 +35,27 @@ def cross_validate(ratings: RatingMatrix, seed: int) -> tuple[Settings, dict[str
     head = HeadIndex.most_rated(ratings.movie_counts, MAX_HEAD_MOVIES)
     targets = rng.permutation(len(head))[:TARGET_MOVIES]
     fold_of_user = rng.permutation(ratings.user_count) % FOLDS
-    folds = [ratings[fold_of_user[ratings.users] == fold] for fold in range(FOLDS)]
-
-    def measure(encoding: Encoding, total: Floats, number: int, own: Floats) -> dict[Settings, Any]:
-        fold, in_fold = folds[number], np.flatnonzero(fold_of_user == number)
-        prior = class_log_odds(
-            ratings.like_counts - fold.like_counts, ratings.movie_counts - fold.movie_counts
-        )[head.movies[targets]]
-        features = feature_matrix(fold, head, encoding)[in_fold]
-        stars = fold.sparse(fold.stars)[in_fold][:, head.movies[targets]].tocoo()
-        liked, training_counts, aucs = stars.data > np.float32(ratings.like_above), total - own, {}
-        for alpha in ALPHAS:
-            ratios = log_ratios(training_counts, targets, Settings(encoding, alpha))
-            evidence = product(features, ratios.T)[stars.row, stars.col]
-            for fit_prior in (True, False):
-                log_odds = evidence + fit_prior * prior[stars.col]
-                aucs[Settings(encoding, alpha, fit_prior)] = auc(liked, log_odds)
-        return aucs
-
-    def measure_folds(encoding: Encoding) -> list[dict[Settings, Any]]:
-        counts = in_parallel(lambda fold: feature_counts(fold, head, encoding, targets), folds)
-        total = sum(counts[1:], start=counts[0])
-        return in_parallel(lambda at: measure(encoding, total, at, counts[at]), range(FOLDS))
 
     scores: dict[Settings, list[float]] = defaultdict(list)
-    for aucs in chain.from_iterable(map(measure_folds, FEATURES_PER_MOVIE)):
-        for settings, score in aucs.items():
-            if score is not None:
-                scores[settings].append(score)
+    for encoding in FEATURES_PER_MOVIE:
+        total = feature_counts(ratings, head, encoding, targets)
+        for number in range(FOLDS):
+            fold = ratings[fold_of_user[ratings.users] == number]
+            prior = class_log_odds(
+                ratings.like_counts - fold.like_counts, ratings.movie_counts - fold.movie_counts
+            )[head.movies[targets]]
+            in_fold = np.flatnonzero(fold_of_user == number)
+            features = feature_matrix(fold, head, encoding)[in_fold]
+            stars = fold.sparse(fold.stars)[in_fold][:, head.movies[targets]].tocoo()
+            liked = stars.data > np.float32(ratings.like_above)
+            training_counts = total - feature_counts(fold, head, encoding, targets)
+            for alpha in ALPHAS:
+                ratios = log_ratios(training_counts, targets, Settings(encoding, alpha))
+                evidence = product(features, ratios.T)[stars.row, stars.col]
+                for fit_prior in (True, False):
+                    score = auc(liked, evidence + fit_prior * prior[stars.col])
+                    if score is not None:
+                        scores[Settings(encoding, alpha, fit_prior)].append(score)
 
     # In the smallest data, no fold has both a like and a dislike.
     best = max(scores, key=lambda settings: np.mean(scores[settings]), default=Settings())
