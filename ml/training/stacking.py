@@ -1,6 +1,5 @@
 """Fit the classifiers: like components on some verdicts, then the stackers on the others."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -65,28 +64,25 @@ class Stacking:
 
         Users from `own_users` on are borrowed. The `others` teach the components alone.
         """
-        parts: dict[str, list[tuple[Examples, Examples]]] = defaultdict(list)
+        parts: list[list[Examples]] = []
         for known, is_new_movie, *asked in stacking_rounds(ratings, np.random.default_rng(seed)):
             # Never from the last round's workings, which have seen this round's answers.
             data = TrainingData.of(known, seed, others.map(_without, is_new_movie))
             components = fit_components(data, settings, LikeComponent)
             names = _feature_names(components)
-            for name, features in names.items():
-                learned, checked = (_examples(known, components, features, one) for one in asked)
-                parts[name].append((learned, checked))
-        stackers, losses, examples = {}, {}, {}
+            parts.append([_examples(known, components, names[BLEND], one) for one in asked])
+        learned, checked = map(_joined, zip(*parts, strict=True))
+        stackers, losses = {}, {}
         for name, features in names.items():
-            examples[name], checked = map(_joined, zip(*parts.pop(name), strict=True))
-            stackers[name], losses[name] = fit_stacker(features, examples[name], checked, seed)
+            examples = [_only(one, names[BLEND], features) for one in (learned, checked)]
+            stackers[name], losses[name] = fit_stacker(features, examples[0], examples[1], seed)
             if name == BLEND:
                 varied = hints(known, components, features, seed)
-                stackers[name] = hinted(stackers[name], examples[name].features, varied)
+                stackers[name] = hinted(stackers[name], learned.features, varied)
             if own_users is not None and own_users < ratings.user_count:
-                own = examples[name].users < own_users
-                stackers[name] = recalibrated(
-                    stackers[name], Examples(*(one[own] for one in examples[name]))
-                )
-        return cls(settings, seed, stackers, losses, examples[BLEND].thinned(), data.workings)
+                own = Examples(*(one[learned.users < own_users] for one in examples[0]))
+                stackers[name] = recalibrated(stackers[name], own)
+        return cls(settings, seed, stackers, losses, learned.thinned(), data.workings)
 
     def parts(
         self,
@@ -113,12 +109,12 @@ class Stacking:
         test: RatingMatrix,
     ) -> dict[str, ModelFigures]:
         """The figures of each classifier, whose parts were fitted on `training`."""
-        asked, models = questions(training, test), {}
+        names, models = stackers[BLEND].features, {}
+        held_out = _examples(training, components, names, questions(training, test))
         for name, stacker in stackers.items():
-            held_out = _examples(training, components, stacker.features, asked)
             groups = Classifier(stacker, components).features.groups
             signals = contributions(self.blend_examples, held_out, groups) if name == BLEND else []
-            predicted = stacker(held_out.features)
+            predicted = stacker(_only(held_out, names, stacker.features).features)
             models[name] = broken_down(
                 training, movie_counts, test, predicted, self.losses[name], signals
             )
@@ -154,6 +150,13 @@ def _examples(
     stars = np.concatenate([question.answers.stars for question in asked])
     users = np.repeat([q.user for q in asked], [len(q.answers) for q in asked])
     return Examples(rows, stars > ratings.like_above, stars, users)
+
+
+def _only(examples: Examples, names: list[str], wanted: list[str]) -> Examples:
+    """The blend's features include those of every other classifier."""
+    if wanted == names:
+        return examples
+    return examples._replace(features=examples.features.take(list(map(names.index, wanted)), 1))
 
 
 def _joined(parts: Sequence[Examples]) -> Examples:
