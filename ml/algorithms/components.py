@@ -13,6 +13,7 @@ from ml.algorithms.naive_bayes import NaiveBayes
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.rating_style import RatingStyle
 from ml.algorithms.sequence import Sequence
+from ml.numerics.memory import release_freed
 
 # They are fitted in this order, so each can build on those above it.
 COMPONENTS: list[type[Component]] = [
@@ -33,4 +34,8 @@ def fit_components(
 ) -> dict[str, Any]:
     """`settings` is by component, where they are not its defaults."""
     kinds = (k for k in COMPONENTS if issubclass(k, role) and (not only or k.name in only))
-    return {kind.name: kind.fit(data, settings.get(kind.name, kind.defaults)) for kind in kinds}
+    fitted = {}
+    for kind in kinds:
+        release_freed()
+        fitted[kind.name] = kind.fit(data, settings.get(kind.name, kind.defaults))
+    return fitted
