@@ -57,8 +57,6 @@ def main(folder: Path, minutes: float, home: str) -> None:
     dataset = ml.read_dataset(folder, scale=10)
     command = MATINEE, "serve", "--data", "none", "--home", home, "--port", "{port}"
     with server(*command, ready="/health", MATINEE_RETRAIN="auto") as served:
-        while "starting" in served.client.get("/ready").text:
-            time.sleep(0.1)
         print_table(["", ""], replay(served.client, dataset, minutes).items())
         live = served.client.get("/metrics/live").json()
     rows = [row(f"model {n}", one) for n, one in enumerate(reversed(live["by_model"]), 1)]

@@ -26,12 +26,15 @@ from app.service.opening import open_to_serve
 from app.service.service import Service
 from app.settings import SHARED_METRICS_VARIABLE, Settings
 from app.starting import Starting
+from app.store.sources import NONE
 from ml.progress import Progress
 
 EXAMPLE_MOVIE = 2858
 IDLE_CONNECTION_SECONDS = 120
 BACKLOG = 2048
 QUICK_START_SECONDS = 1.0  # For so long, a request would rather wait than be turned away.
+# An empty home is not ready before it has been sent data, so its owner can only wait for /health.
+EMPTY_START_SECONDS = 20.0
 
 
 def run(settings: Settings, sample_if_offline: bool) -> None:
@@ -73,7 +76,7 @@ def _answering_meanwhile(
     listener: socket.socket, settings: Settings, bar: Progress
 ) -> Iterator[Progress]:
     """Tell callers the stage. The socket stays open afterwards, so no connection is refused."""
-    starting = Starting()
+    starting = Starting(settings.root_path)
     config = uvicorn.Config(
         starting.app,
         http=LimitHead,
@@ -93,7 +96,8 @@ def _answering_meanwhile(
         starting.stage, starting.done = stage, done
         bar(stage, done)
 
-    thread = threading.Timer(QUICK_START_SECONDS, answer)
+    starts_empty = settings.data == NONE and settings.borrow in (None, NONE)
+    thread = threading.Timer(EMPTY_START_SECONDS if starts_empty else QUICK_START_SECONDS, answer)
     thread.start()
     try:
         yield progress

@@ -37,14 +37,15 @@ def _next_at(service: Service, run: Run) -> float | None:
     if service.settings.retrain == "off" or not run.learned:
         return None
     learned, stock = run.learned, take_stock(service)
-    if (stock.revision, stock.borrowed) == (learned.revision, learned.borrowed):
+    is_learned = (stock.revision, stock.borrowed) == (learned.revision, learned.borrowed)
+    if is_learned and not run.failures:
         return None
     took = run.updated_at - run.started_at if run.outcome else 0
     pause = max(SHORTEST_REST_SECONDS, REST_PER_SECOND * took)
+    rested = run.updated_at + pause
     if run.failures:
         retry = FIRST_RETRY_SECONDS * 2 ** (run.failures - 1)
-        pause = max(pause, min(retry, LONGEST_RETRY_SECONDS))
-    rested = run.updated_at + pause
+        return max(rested, run.updated_at + min(retry, LONGEST_RETRY_SECONDS))
     if _is_substantial(service, learned, stock):
         return rested
     return max(rested, learned.at + ROUTINE_SECONDS)
@@ -81,8 +82,9 @@ def _latest_run(service: Service) -> Run:
 def begin_record(service: Service) -> None:
     """Where no training is on record, take it that something has changed, but nothing much."""
     runs = service.registry.runs
-    if not runs.latest().learned and not service.registry.is_training():
-        runs.note(learned=take_stock(service)._replace(revision=""))
+    if not (run := runs.latest()).learned and not service.registry.is_training():
+        # A failed run keeps its end, or it would earn the rest of one that lasted until now.
+        runs.note(learned=take_stock(service)._replace(revision=""), updated_at=run.updated_at)
 
 
 def why_no_model(service: Service) -> str:

@@ -15,7 +15,7 @@ from filelock import Timeout
 from app.service import schedule, training
 from app.service.service import Service
 from app.settings import Settings
-from ml.errors import MatineeError
+from ml.errors import MatineeError, TooFewRatingsError
 from ml.progress import quiet
 
 log = logging.getLogger("matinee")
@@ -34,6 +34,7 @@ async def train_if_due(service: Service) -> None:
 
 async def _supervise(service: Service) -> None:
     runs, started = service.registry.runs, time.time()
+    runs.require_room()  # A failure that is not on record would be repeated with no pause.
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],  # -P, since many a folder has an `app` of its own.
         env=os.environ | service.settings.as_environment(),
@@ -42,15 +43,19 @@ async def _supervise(service: Service) -> None:
     )
     log.info("Training in process %d.", process.pid)
     try:
+        _lower_priority(process.pid)
         while process.poll() is None:
             await asyncio.sleep(0.2)
     finally:
         process.kill()
         process.wait()
+    if service.registry.is_training():
+        return  # The record is now that of a training by hand.
     if runs.latest().started_at < started:
         runs.begin()  # It died before it could, and must still count as a failure.
-    if runs.latest().outcome == "running" and not service.registry.is_training():
+    if runs.latest().outcome == "running":
         runs.note(outcome="failed", detail=_cause_of_death(process.returncode))
+    runs.note(started_at=started)  # With little data, most of its time goes on starting.
     if (run := runs.latest()).outcome == "failed":
         log.error("Keeping the current model: %s", run.detail)
 
@@ -63,20 +68,25 @@ def _cause_of_death(status: int) -> str:
     return f"The training ended with exit status {status}. The service's log has more."
 
 
-def _give_way() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the server: no traceback here.
-    if os.name == "posix":
-        os.nice(NICENESS)
-    with suppress(OSError):  # When memory runs out, Linux kills this process and no worker.
-        Path("/proc/self/oom_score_adj").write_text("1000")
+def _lower_priority(pid: int) -> None:
+    """Before its imports, which take seconds and start threads that keep their priority."""
+    with suppress(OSError):
+        if os.name == "posix":
+            os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + NICENESS)
+        # When memory runs out, Linux kills this process and no worker.
+        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
 
 
 if __name__ == "__main__":
-    _give_way()
-    with suppress(MatineeError):  # It is on record.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C is for the server: no traceback here.
+    try:
         training.train_home(
             Service(Settings.load()),
             quiet,
             lambda message: print(message, file=sys.stderr),
             unasked=True,
         )
+    except TooFewRatingsError:
+        pass  # It is on record, and no failure.
+    except MatineeError as error:
+        sys.exit(str(error))

@@ -2,6 +2,7 @@
 
 import time
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ValidationError
@@ -41,9 +42,14 @@ class RunLog:
             return Run()
 
     def note(self, **changes: Any) -> None:
-        run = self.latest().model_copy(update=changes | {"updated_at": time.time()})
+        run = self.latest().model_copy(update={"updated_at": time.time()} | changes)
         with replacing(self._file) as draft:
             draft.write_text(run.model_dump_json(), "utf-8")
+
+    def require_room(self) -> None:
+        """Raise OSError if no run could be recorded, as on a full disk."""
+        with TemporaryFile(dir=self._file.parent) as probe:
+            probe.write(self.latest().model_dump_json().encode())
 
     def begin(self) -> bool:
         """Return whether someone had asked for a training, which this one then is."""

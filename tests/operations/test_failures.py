@@ -114,6 +114,20 @@ def test_a_full_disk_is_named_and_reads_go_on(sample_home, small_disk, model):
         assert owner.put("/users/ada/ratings/1", json={"rating": 5}).is_success
 
 
+def test_no_trainer_starts_on_a_full_disk_and_one_does_once_there_is_room(sample_home, small_disk):
+    home = shutil.copytree(sample_home, small_disk / "home")
+    with serving(home) as server:
+        owner = server.connect(api_key(Settings(home=home)))
+        wait_for((home / "models" / "training.json").exists)
+        with suppress(OSError):
+            (small_disk / "filler").write_bytes(bytes(24 << 20))
+        owner.post("/models").raise_for_status()
+        wait_for(lambda: "No space left on device" in server.log)
+        assert "Training in process" not in server.log
+        (small_disk / "filler").unlink()
+        wait_for(lambda: "Training in process" in server.log)
+
+
 def test_a_postgresql_crash_is_a_503_and_the_service_recovers(home, cluster):
     env = {"MATINEE_DATABASE_URL": cluster.create(template="sample"), "MATINEE_API_KEY": "key"}
     with serving(home, env=env) as server:

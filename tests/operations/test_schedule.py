@@ -78,6 +78,20 @@ def test_each_failure_is_shown_and_doubles_the_wait(service, sample, monkeypatch
         assert (is_due_in(service, wait - 20), is_due_in(service, wait + 20)) == (False, True)
 
 
+def test_a_failed_run_is_tried_again_though_nothing_has_changed(service):
+    service.registry.runs.begin()
+    assert (is_due_in(service, 40), is_due_in(service, 80)) == (False, True)
+
+
+def test_a_failure_long_ago_does_not_count_as_a_long_run(service):
+    runs, last_week = service.registry.runs, time.time() - 168 * HOUR
+    runs.note(outcome="failed", failures=1, started_at=last_week, learned=None)
+    ended = runs.latest().model_copy(update={"updated_at": last_week + 5})
+    (service.registry.folder / "training.json").write_text(ended.model_dump_json())
+    schedule.begin_record(service)
+    assert is_due_in(service, 23 * HOUR)
+
+
 def test_a_run_that_died_with_its_server_is_a_failure(service):
     service.registry.runs.begin()
     assert schedule.training_state(service)["detail"] == schedule.INTERRUPTED

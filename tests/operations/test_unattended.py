@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import threading
+import time
 
 import httpx2
 import pytest
@@ -10,6 +12,7 @@ from filelock import FileLock
 
 from app.access import api_key
 from app.settings import Settings
+from app.store.runs import RunLog
 from tests.helpers import STAR_WARS, free_port, serving, wait_for
 
 pytestmark = pytest.mark.slow
@@ -87,15 +90,46 @@ def test_a_killed_trainer_is_reported_and_the_last_model_goes_on(home, model):
             os.kill(trainers(server)[-1], 0)
 
 
+def test_an_empty_home_takes_a_write_as_soon_as_it_answers(tmp_path):
+    port = free_port()
+    client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60)
+    other_replica = FileLock(tmp_path / "models" / ".start.lock", thread_local=False)
+    other_replica.acquire()
+    with serving(tmp_path, "--data", "none", "--port", port):
+        wait_for((tmp_path / "api-key").exists)
+        threading.Timer(2, other_replica.release).start()
+        assert client.get("/health").is_success
+        key = {"Authorization": f"Bearer {api_key(Settings(home=tmp_path))}"}
+        movies = [{"movie_id": "arrival", "title": "Arrival"}]
+        assert client.post("/movies", json={"movies": movies}, headers=key).is_success
+
+
+def test_a_trainer_gives_way_from_its_start_and_all_its_time_counts(home):
+    with serving(home) as server:
+        owner = server.connect(api_key(Settings(home=home)))
+        owner.post("/models")
+        (trainer,) = wait_for(lambda: trainers(server))
+        seen_at, runs = time.time(), RunLog(home / "models")
+        wait_for(lambda: os.getpriority(os.PRIO_PROCESS, trainer) > os.nice(0))
+        os.kill(trainer, signal.SIGSTOP)
+        assert state_of(owner)["state"] == "requested"
+        os.kill(trainer, signal.SIGCONT)
+        wait_for(lambda: runs.latest().outcome == "activated", 180)
+        wait_for(lambda: runs.latest().started_at < seen_at)
+
+
 @pytest.mark.parametrize("workers", [1, 2])
 def test_it_answers_from_the_start_and_refuses_no_connection_at_the_handover(tmp_path, workers):
     port = free_port()
     client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", timeout=60)
     other_replica = FileLock(tmp_path / "models" / ".start.lock")
     other_replica.acquire()
-    with serving(tmp_path, "--data", "sample", "--port", port, "--workers", workers) as server:
+    options = "--data", "sample", "--port", port, "--workers", workers
+    with serving(tmp_path, *options, env={"MATINEE_ROOT_PATH": "/films"}) as server:
         wait_for(lambda: "starting at" in server.log)
         assert client.get("/health").json() == {"status": "ok"}
+        assert client.get("/films/health").is_success
+        assert client.get("/films/static/api.js").is_success
         assert client.post("/predict", json=QUESTION).status_code == 503
         other_replica.release()
         stages = set()
