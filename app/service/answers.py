@@ -230,7 +230,7 @@ class LiveModelOut(LiveFigures):
     trained_at: str
     arrived: Annotated[int, Field(description="Ratings and events since it was trained.")]
     judged: Annotated[
-        int, Field(description="The verdicts and watches among them, or on a busy site a sample.")
+        int, Field(description="Those that were predicted or ranked: on a busy site, a sample.")
     ]
 
 

@@ -13,7 +13,7 @@ from app.service.service import Service
 from app.service.state import State
 from app.store import arrivals, histories, ledger
 from app.store.ledger import Account, Ledger
-from ml.errors import DataError
+from ml.errors import DataError, MatineeError
 from ml.evaluation.prequential import Arrivals, can_be_judged, replay
 from ml.evaluation.tally import Tally
 from ml.recommender.model import Model
@@ -30,6 +30,8 @@ class Rounds:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._state: State | None = None
+        with suppress(MatineeError):  # The first model may be replaced before the first round.
+            self._state = service.state(OPERATOR)
 
     def next(self) -> None:
         last, now = self._state, time.time()
@@ -115,7 +117,7 @@ def _judge(service: Service, state: State, book: Ledger, until: float) -> None:
             day = f"{datetime.fromtimestamp(at, UTC):%Y-%m-%d}"
             book.days.setdefault(day, Tally()).add(outcome, weight)
     account.arrived += arrived
-    account.judged += len(outcomes)
+    account.judged += sum(len(one.liked) > 0 or one.ndcg is not None for _, one in outcomes)
     # Not the present time, or a write that has yet to commit would be passed over.
     account.until = float(stored["stored_at"].max(initial=account.until))
     book.models.pop(model.version, None)

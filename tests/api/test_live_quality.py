@@ -85,6 +85,12 @@ def test_one_choice_is_ranked_once_and_an_old_one_not_at_all(owner):
     assert (answer["arrived"], answer["verdicts"], answer["ranking"]["watches"]) == (6, 3, 2)
 
 
+def test_what_is_neither_predicted_nor_ranked_is_not_judged(owner):
+    send(owner, ("cy", MATRIX, "watch", 1e8))
+    answer = live(owner)
+    assert (answer["arrived"], answer["judged"]) == (1, 0)
+
+
 def test_a_flood_is_sampled_and_followed_by_a_rest(owner, sample, monkeypatch):
     monkeypatch.setattr(quality, "MAX_JUDGED", 30)
     monkeypatch.setattr(quality, "TIME_SHARE", 1e-12)
