@@ -25,7 +25,8 @@ from app.api import (
     status,
     users,
 )
-from app.api.middleware import AcceptPrefix, LimitBody, Observe
+from app.api.middleware import LimitBody, Observe
+from app.api.prefix import AcceptPrefix
 from app.api.responses import translate_errors
 from app.api.routing import begins_a_route, check_shortcuts
 from app.api.runtime import Runtime

@@ -2,8 +2,7 @@
 
 from fastapi import FastAPI, Request, Response
 
-from app.api import status
-from app.api.middleware import AcceptPrefix
+from app.api.prefix import AcceptPrefix
 from app.api.responses import failure
 from app.web import pages
 
@@ -14,7 +13,7 @@ class Starting:
     def __init__(self, root_path: str) -> None:
         self.stage, self.done = "Opening the home", 0.0
         self.app = FastAPI(openapi_url=None, redirect_slashes=False)
-        self.app.get("/health")(status.health)
+        self.app.get("/health")(lambda: {"status": "ok"})
         self.app.include_router(pages.router)
         self.app.exception_handler(404)(self._not_yet)
         if root_path:

@@ -15,17 +15,6 @@ MAX_BODY_BYTES = 10 * 1024**2
 MAX_BODY_SECONDS = 120  # Or a sender who stalls would keep its room for ever.
 
 
-class AcceptPrefix:
-    """Routes a path the same with this prefix as without, since not every proxy removes it."""
-
-    def __init__(self, app: ASGIApp, prefix: str) -> None:
-        self.app, self.prefix = app, prefix
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        scope["root_path"] = self.prefix
-        await self.app(scope, receive, send)
-
-
 class LimitBody:
     """Limits a body's size, and how many large ones are in memory: the rest wait unread.
 

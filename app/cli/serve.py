@@ -1,11 +1,13 @@
 """`matinee serve` and `matinee key`."""
 
+import signal
+import sys
 from typing import Annotated
 
 from typer import Option
 
 from app.cli.options import Data, Home
-from app.cli.terminal import say
+from app.cli.terminal import progress_bar, say
 
 
 def serve(
@@ -22,7 +24,7 @@ def serve(
     ] = False,
 ) -> None:
     """Serve the API, first importing data and training if the home needs it."""
-    from app.cli import server
+    from app.cli import listening
     from app.files import require_writable
     from app.settings import Settings
 
@@ -31,7 +33,15 @@ def serve(
     )
     require_writable(settings.home)
     require_writable(settings.models_folder)
-    server.run(settings, sample_if_offline)
+    # As a container's first process, Python would ignore SIGTERM while it trains.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    listener = listening.listen(settings)  # A busy port is told at once, not after training.
+    with progress_bar() as bar, listening.answering_meanwhile(listener, settings, bar) as progress:
+        from app.cli import server
+        from app.service.opening import open_to_serve
+
+        service = open_to_serve(settings, sample_if_offline, progress, say)
+    server.run(service, listener)
 
 
 def key(home: Home = None) -> None:

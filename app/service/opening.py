@@ -112,6 +112,9 @@ def _provide_model(service: Service, progress: Progress, say: Say) -> None:
         or model.settings.get(training.BORROWED) == borrowing.fingerprint(service)
     ):
         return
+    if settings.retrain == "auto" and service.registry.runs.latest().failures > 1:
+        say("Training has failed more than once, so it is left to a process of its own.")
+        return
     try:
         training.train_home(service, progress, say)
     except TooFewRatingsError as error:

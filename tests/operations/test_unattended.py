@@ -3,6 +3,8 @@
 import os
 import re
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -116,6 +118,18 @@ def test_a_trainer_gives_way_from_its_start_and_all_its_time_counts(home):
         os.kill(trainer, signal.SIGCONT)
         wait_for(lambda: runs.latest().outcome == "activated", 180)
         wait_for(lambda: runs.latest().started_at < seen_at)
+
+
+def test_listening_waits_for_no_compiler():
+    check = "import sys, app.cli.listening; sys.exit('numba' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", check]) == 0
+
+
+def test_a_start_does_not_repeat_a_training_that_keeps_killing_it(home):
+    (home / "models" / "ACTIVE").unlink()
+    RunLog(home / "models").note(outcome="running", started_at=time.time(), failures=2)
+    with serving(home, env=AUTO) as server:
+        assert "first training failed" in server.connect().get("/ready").json()["detail"]
 
 
 @pytest.mark.parametrize("workers", [1, 2])

@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 import ml
 from app.access import api_key
 from app.settings import Settings
+from app.store.runs import RunLog
 from app.web.standalone import report_html
 from ml.recommender.report import view
 from tests.helpers import MATRIX
@@ -45,6 +46,12 @@ def test_live_quality_shows_only_with_the_key(page, site):
     expect(page.get_by_role("heading", name="Live")).to_have_count(0)
     page.goto(f"{site.base_url}/report#key={site.headers['Authorization'].split()[1]}")
     expect(page.get_by_label("By model")).to_contain_text("(active)")
+
+
+def test_the_owners_report_tells_of_a_failed_training(page, serve, home):
+    RunLog(home / "models").note(outcome="failed", detail="It ran out of memory.", failures=1)
+    page.goto(f"{serve(home).connect().base_url}/report#key={api_key(Settings(home=home))}")
+    expect(page.get_by_text("The last training failed. It ran out of memory.")).to_be_visible()
 
 
 @pytest.mark.slow

@@ -23,13 +23,21 @@ function tabled(title, caption, rows, nameOf) {
   return rows.length > 0 && figure(title, caption, table(title, header, shown));
 }
 
-function drawn(live) {
+function trainingNotice({ state, detail, rolled_back }) {
+  if (state === "failed") return `The last training failed. ${detail}`;
+  if (rolled_back) return "The active model is a rollback, so automatic training does not replace it.";
+  return state === "held_back" && detail;
+}
+
+function drawn(live, { training }) {
+  const notice = trainingNotice(training);
   const modelName = ({ model_version }) => (model_version === live.model_version ? `${model_version} (active)` : model_version);
   const summary = live.arrived
     ? `Of ${whole(live.arrived)} ratings and events since this model was trained, it was tested on ${whole(live.judged)}, each from the viewer's history just before it.`
     : "Nothing has arrived since this model was trained. Figures appear as people rate and watch.";
   return section(
     TITLE,
+    notice && html("p", { class: "banner" }, notice),
     html("p", {}, summary),
     live.ranking.beaten_by && html("p", { class: "banner" }, `The plain trending list is ahead of Matinee so far, on ${counted(live.ranking.watches, "choice")}.`),
     tabled("By model", "Each on what arrived after it was trained. Figures from under a few hundred entries are mostly chance.", live.by_model, modelName),
@@ -42,7 +50,7 @@ function drawn(live) {
 export async function liveSection() {
   if (!holdsKey()) return null;
   try {
-    return drawn(await call("metrics/live"));
+    return drawn(await call("metrics/live"), await call("models"));
   } catch (error) {
     return section(TITLE, note(error.message));
   }

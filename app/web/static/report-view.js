@@ -22,6 +22,7 @@ function introduction(report) {
   const { dataset, protocol, like_above } = report;
   const measured = protocol.test_ratings > 0;
   const words = [
+    report.refit_of && `These figures are from the last full training, on ${report.refit_of.trained_at.slice(0, 10)}. The model has learned newer ratings since.`,
     protocol.description,
     measured ? `The model is tested on those ${protocol.test_ratings.toLocaleString("en")} without having seen them.` : "So nothing is measured yet.",
     dataset.ratings > 0 && `A like is a rating above ${like_above}.`,
