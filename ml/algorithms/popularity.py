@@ -50,6 +50,7 @@ class Popularity(InterestComponent):
     week: float
     moments: Floats  # (2, half-lives and then none, movies): sum w, and sum w**2.
     times: Floats  # The percentiles of the entries' times, which end with the latest.
+    latest_arrival: float = 0  # The time of the latest entry since training.
 
     @classmethod
     def fit(cls, data: TrainingData, settings: Settings) -> Self:
@@ -103,6 +104,7 @@ class Popularity(InterestComponent):
             self,
             counts=self.counts + arrivals.movie_counts,
             likes=self.likes + arrivals.like_counts,
+            latest_arrival=min(np.fmax.reduce(arrivals.rated_at, initial=0), time.time()),
             moments=self.moments * faded + _moments(arrivals, say, ages, self.week, self.settings),
         )
 

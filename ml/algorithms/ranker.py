@@ -25,7 +25,7 @@ from ml.numerics.compiled import Integer, Matrix, Real, Vector, Vector32, compil
 @dataclass(frozen=True)
 class Settings:
     sitting_gap: float = 6 * 3600  # A longer pause, in seconds, ends a sitting.
-    # The gate for a viewer who has been active since training, and for one with no times.
+    # The gate for a viewer whose sitting began after training, and for one with no times.
     active_gate: float = 0.6
     undated_gate: float = 0.8
     watchlist_boost: float = 5
@@ -48,13 +48,14 @@ class Ranker:
     cautions: Floats  # Likewise.
     gate_weights: Floats  # The log-odds of a sitting going on, from `habits`.
 
-    def gate(self, activity: History, times: Floats) -> float:
+    def gate(self, activity: History, times: Floats, now: float = 0) -> float:
+        """`now` is the time of the latest entry that anyone has sent since training."""
         if not len(activity):
             return 0
         latest = np.fmax.reduce(activity.rated_at)
         if math.isnan(latest):
             return self.settings.undated_gate
-        if latest > times[-1]:
+        if latest > max(times[-1], now - self.settings.sitting_gap):
             return self.settings.active_gate
         log_odds = self.gate_weights @ habits(activity, times, self.settings)
         return 1 / (1 + math.exp(-log_odds))
@@ -118,6 +119,7 @@ class Interest:
         self.ranker, self.signals = ranker, Signals(ranker.features, components)
         popularity: Popularity = components[Popularity.name]
         self.times, surges = popularity.times, popularity.surges
+        self._now = popularity.latest_arrival
         self._surging = np.flatnonzero(surges)
         self._floors = ranker.settings.surge_floor * surges[self._surging]
 
@@ -129,7 +131,7 @@ class Interest:
         scores[:, ruled_out] = -1e9
         scores -= scores.max(axis=1, keepdims=True)
         chances = np.exp(scores.clip(-60, out=scores), out=scores)  # Denormal numbers are slow.
-        gate = ranker.gate(activity, self.times)
+        gate = ranker.gate(activity, self.times, self._now)
         shares = np.array([gate, 1 - gate], dtype=np.float32)
         interest = shares / chances.sum(axis=1) @ chances
         interest[self._surging] = np.maximum(interest[self._surging], self._floors)

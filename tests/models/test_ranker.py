@@ -50,6 +50,19 @@ def test_interest_is_the_gated_mixture_of_two_softmaxes(model, sample):
     assert caution == pytest.approx(model.ranker.cautions @ [gate, 1 - gate])
 
 
+def test_a_sitting_is_over_once_the_site_has_gone_on_for_hours(model):
+    started = model.interest.times[-1] + 100
+    viewer = model.viewer([(movie, stars, started) for movie, stars in HISTORY.items()])
+
+    def caution_after(hours):
+        moved_on = model.with_arrivals(
+            np.zeros(1), rated(np.zeros(1, int), [4], started + hours * 3600)
+        )
+        return moved_on.interest(viewer)[1]
+
+    assert caution_after(1) == model.interest(viewer)[1] > caution_after(24)
+
+
 def test_an_expert_reaches_the_optimum_of_the_whole_softmax(model, sample):
     ratings, prior = RatingMatrix.of(sample, 3), 0 * model.ranker.weights[0]
     histories = (ratings.history(user) for user in range(200))
