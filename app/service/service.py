@@ -68,14 +68,15 @@ class Service:
             self._loaded[pointer] = version, model
             self._states |= states
 
-    def activate(self, version: str) -> None:
+    def activate(self, version: str) -> Model:
         """Point every worker at this version, once it has proved to load."""
         if version not in [path.name for path in self.registry.folder.glob("*/")]:
             raise NotFoundError(f"There is no model {version!r} in {self.registry.folder}.")
-        self.load(version)
+        model = self.load(version)
         if self._is_published(version):
             self.registry.point(PUBLISHED, version)
         self.registry.activate(version)
+        return model
 
     def lacks_published_model(self) -> bool:
         """Whether one must be trained. A saved one that will do is put to use."""

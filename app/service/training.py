@@ -58,7 +58,9 @@ def train_home(
             if unasked and not was_requested and registry.is_rolled_back():
                 held_back_because = "the active model is a rollback"
             if not held_back_because:
-                service.activate(model.version)
+                version = model.version
+                del model  # So that it is not in memory twice, once it is loaded.
+                model = service.activate(version)
             registry.prune()
         except TooFewRatingsError as error:
             ended(outcome="too_little_data", detail=str(error))
@@ -75,7 +77,8 @@ def train_home(
         else:
             ended(outcome="activated", detail=None)
             say(f"Model {model.version} is active.")
-    provide_published_model(service, progress)
+    if registry.version(PUBLISHED) != model.version:
+        provide_published_model(service, progress)
     return model, not held_back_because
 
 
