@@ -6,10 +6,11 @@ the prior. Its softmax is summed over the likeliest movies, and an importance sa
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, softmax
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from ml.algorithms.ranker import Ranker, habits
@@ -17,7 +18,7 @@ from ml.algorithms.ranker_prior import AVERSIONS, USUAL_LIKE_WEIGHT
 from ml.classifier_names import BLEND
 from ml.data.history import rules_out
 from ml.data.splits import Question
-from ml.numerics.arrays import Floats, Mask
+from ml.numerics.arrays import Floats, Indices, Mask
 from ml.numerics.parallel import in_blocks, one_blas_thread
 from ml.recommender.model import Model
 
@@ -46,8 +47,10 @@ class Choices(NamedTuple):
     users: Floats
     answered_at: Floats
 
-    def only(self, rows: Mask | slice) -> "Choices":
-        return Choices(*(column[rows] for column in self))
+    def only(self, rows: Mask) -> "Choices":
+        """The others lose their say, which spares a copy."""
+        habits = np.where(rows[:, None], self.habits, np.nan)
+        return self._replace(say=self.say * rows, habits=habits)
 
 
 def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> Choices:
@@ -99,16 +102,16 @@ def _sample(scores: Floats, is_open: Mask, rng: np.random.Generator) -> tuple[Fl
 
 @one_blas_thread()
 def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> Ranker:
-    by_expert = (
-        sittings,
-        Choices(*map(np.concatenate, zip(sittings.only(slice(0)), *returns, strict=True))),
-    )
+    by_expert = [sittings], returns
     weights = [
-        _fit_expert(made, start) for made, start in zip(by_expert, prior.weights, strict=True)
+        _fit_expert(parts, start) for parts, start in zip(by_expert, prior.weights, strict=True)
     ]
     cautions = np.add(AVERSIONS, list(map(_fit_like_weight, by_expert, weights)))
     weights[RETURN] = weights[RETURN] + [LEAN.get(feature, 0) for feature in prior.features]
-    known = [made.habits[~np.isnan(made.habits[:, 0]), :-1] for made in by_expert]
+    known = [
+        np.vstack([sittings.habits[:0], *(made.habits for made in parts)]) for parts in by_expert
+    ]
+    known = [habits[~np.isnan(habits[:, 0]), :-1] for habits in known]
     gate_weights = prior.gate_weights
     if min(map(len, known)) >= MIN_GATE_EXAMPLES:
         goes_on = np.arange(sum(map(len, known))) < len(known[SITTING])
@@ -117,41 +120,50 @@ def fit_ranker(prior: Ranker, sittings: Choices, returns: Sequence[Choices]) -> 
     return replace(prior, weights=np.array(weights), cautions=cautions, gate_weights=gate_weights)
 
 
-def _fit_expert(made: Choices, prior: Floats) -> Floats:
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        scores = weights.astype(np.float32) @ made.offered + made.log_counts
-        totals = logsumexp(scores, axis=1)
-        penalty = PENALTY / 2 * np.square(weights - prior).sum()
-        return made.say @ (totals - made.chosen @ weights) + penalty, np.exp(
-            scores - totals[:, None]
-        )
+def _fit_expert(parts: Sequence[Choices], prior: Floats) -> Floats:
+    def loss(weights: Floats) -> tuple[Any, ...]:
+        """Its value, slope and curvature."""
+        gap = weights - prior
+        terms = [(PENALTY / 2 * gap @ gap, PENALTY * gap, PENALTY * np.eye(len(gap)))]
+        for made in parts:
+            rows = np.flatnonzero(made.say)
+            terms += in_blocks(partial(_loss, made, rows, weights), len(rows), block_size=128)
+        return tuple(map(sum, zip(*terms, strict=True)))
 
-    def derivatives(rows: slice) -> tuple[Floats, Floats]:
-        offered, say = made.offered[rows], made.say[rows]
-        expected = np.matvec(offered, chances[rows])
-        spread = offered - expected[..., None]
-        spread *= np.sqrt(chances[rows] * say[:, None], dtype=np.float32)[:, None]
-        return say @ (expected - made.chosen[rows]), (spread @ spread.mT).sum(axis=0)
-
-    weights, (least, chances) = prior, loss(prior)
-    for _ in range(12 if len(made.say) else 0):
-        slopes, curvatures = zip(*in_blocks(derivatives, len(made.say), block_size=64), strict=True)
-        slope = sum(slopes, start=PENALTY * (weights - prior))
-        curvature = sum(curvatures, start=PENALTY * np.eye(len(prior)))
+    weights, (least, slope, curvature) = prior, loss(prior)
+    for _ in range(12):
         step = np.linalg.solve(curvature, slope)
         if slope @ step < 1:  # What is left to gain is lost in the noise.
             break
         while (tried := loss(weights - step))[0] > least and np.abs(step).max() > 1e-4:
             step /= 2
-        weights, (least, chances) = weights - step, tried
+        weights, (least, slope, curvature) = weights - step, tried
     return weights
 
 
-def _fit_like_weight(made: Choices, weights: Floats) -> float:
+def _loss(
+    made: Choices, rows: Indices, weights: Floats, block: slice
+) -> tuple[float, Floats, Floats]:
+    offered, chosen, say = (one[rows[block]] for one in (made.offered, made.chosen, made.say))
+    scores = weights.astype(np.float32) @ offered + made.log_counts[rows[block]]
+    best = scores.max(axis=1, keepdims=True)
+    odds = np.exp(scores - best)
+    totals = odds.sum(axis=1, keepdims=True)
+    expected = np.matvec(offered, chances := odds / totals)
+    offered -= expected[..., None]
+    offered *= np.sqrt(chances * say[:, None], dtype=np.float32)[:, None]
+    value = say @ ((best + np.log(totals))[:, 0] - chosen @ weights)
+    return value, say @ (expected - chosen), (offered @ offered.mT).sum(axis=0)
+
+
+def _fit_like_weight(parts: Sequence[Choices], weights: Floats) -> float:
     """The weight of the log of the like probability, as one more feature beside the others."""
-    made = made.only(made.log_chances[:, -1] < 0)
-    scores = weights.astype(np.float32) @ made.offered + made.log_counts
-    as_feature = made._replace(
-        offered=made.log_chances[:, None, :-1], chosen=made.log_chances[:, -1:], log_counts=scores
-    )
+    as_feature = [
+        made.only(made.log_chances[:, -1] < 0)._replace(
+            offered=made.log_chances[:, None, :-1],
+            chosen=made.log_chances[:, -1:],
+            log_counts=weights.astype(np.float32) @ made.offered + made.log_counts,
+        )
+        for made in parts
+    ]
     return max(_fit_expert(as_feature, np.array([USUAL_LIKE_WEIGHT]))[0], 0)

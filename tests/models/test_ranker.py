@@ -81,7 +81,7 @@ def test_an_expert_reaches_the_optimum_of_the_whole_softmax(model, sample):
             total += min(len(liked), 10) ** 0.5 * gap
         return total
 
-    fitted = ranker._fit_expert(ranker.choices(model, asked, ranker.SITTING, seed=0), prior)
+    fitted = ranker._fit_expert([ranker.choices(model, asked, ranker.SITTING, seed=0)], prior)
     least = minimize(loss, fitted, options={"maxiter": 8}).fun
     assert loss(fitted) - least < 0.02 * (loss(prior) - least)
 
