@@ -62,10 +62,15 @@ class Learner:
 
         Unless `afresh`, the factors start from the last fit, so `known` must hold what that saw.
         """
-        if not (self.stacking and likes):
-            return self.assembled(known, {}, {})
-        verdicts, others = self.pooled(known)[0], self.others_verdicts()
-        return self.assembled(known, *self.stacking.parts(verdicts, afresh, others))
+        return self.assembled(known, *self.like_parts(known, afresh) if likes else ({}, {}))
+
+    def like_parts(
+        self, known: RatingMatrix, afresh: bool = False
+    ) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The like components and the stackers, if there are verdicts enough."""
+        if not self.stacking:
+            return {}, {}
+        return self.stacking.parts(self.pooled(known)[0], afresh, self.others_verdicts())
 
     def assembled(
         self, known: RatingMatrix, like_components: dict[str, Any], stackers: dict[str, Any]

@@ -22,7 +22,7 @@ from ml.training.borrowing import lent_ratings
 from ml.training.corpus import Corpus
 from ml.training.enough import check_like_above, lack_for_lists
 from ml.training.learner import Learner
-from ml.training.rehearsal import rehearse
+from ml.training.rehearsal import conclude, rehearse
 from ml.training.single_movie import SingleMovie
 
 if TYPE_CHECKING:
@@ -94,19 +94,21 @@ def _try_out(
     learner = Learner.of(corpus.others, lent, seed)
     if learner.can_fit_likes(ratings):
         learner = learner.with_stacking(training)
-    model = learner.model(training)
+    model = learner.model(training, likes=False)
+    progress("Learning what to recommend", 0.25)
+    rehearsal = rehearse(learner, model, ratings, training, test)
 
-    progress("Evaluating on held-out ratings", 0.35)
+    progress("Evaluating on held-out ratings", 0.55)
+    components, stackers = learner.like_parts(training)
+    model = replace(model, components=components | model.components, stackers=stackers)
     known, verdicts = training.verdicts, test.verdicts
     models, baselines = {}, {}
     if learner.stacking and len(verdicts):
         counts = known.partitioned(learner.others_verdicts()).sum(Counts.of)
-        parts = model.components, model.stackers
-        models = learner.stacking.measure(*parts, known, counts.ratings, verdicts)
+        models = learner.stacking.measure(components, stackers, known, counts.ratings, verdicts)
         rates = like_rates(counts.likes, counts.ratings)
         baselines = reporting.baselines(verdicts.liked, rates[verdicts.movies])
-    progress("Learning what to recommend", 0.45)
-    ranker, ranking = rehearse(learner, model, ratings, training, test)
+    ranker, ranking = conclude(learner, model, training, rehearsal)
     measured = Measured(
         protocol=_protocol(training, test, corpus.others, seed),
         models=models,

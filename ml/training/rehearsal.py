@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,12 +14,19 @@ from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.recommender.report import Future, Ranking
 from ml.training.learner import Learner
-from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker
+from ml.training.ranker import PREDICTED_QUESTIONS, RETURN, SITTING, Choices, choices, fit_ranker
 
 MAX_MEASURED_USERS, MAX_FUTURE_USERS, MAX_WINDOW_USERS = 2000, 3000, 1000
 # Each window of time needs a fit of its own, so large data, which needs fewer, gets fewer.
 FUTURE_CUT, EARLIER_CUTS, MAX_ENTRIES_FOR_ALL_CUTS = 0.9, (0.7, 0.8), 300_000
 MIN_ENTRIES_FOR_CUTS = 500
+
+
+class Rehearsal(NamedTuple):
+    asked: list[Question]  # Of the test part.
+    sittings: Choices  # One for each of those.
+    returns: list[Choices]
+    future: Future | None
 
 
 def rehearse(
@@ -27,8 +35,8 @@ def rehearse(
     ratings: RatingMatrix,
     training: RatingMatrix,
     test: RatingMatrix,
-) -> tuple[Ranker, Ranking]:
-    """Return the ranker, and figures that are each of one that had not learned those answers."""
+) -> Rehearsal:
+    """`trial` needs no like components yet, which leaves their memory to the models fitted here."""
     seed = learner.seed
     asked = with_a_like(training, test, MAX_MEASURED_USERS, seed)
     sittings, returns = choices(trial, asked, SITTING, seed), []
@@ -55,9 +63,19 @@ def rehearse(
         future = future_figures(replace(then, ranker=earlier), known, posed, cut, past.others)
         returns.append(choices(then, posed[:MAX_WINDOW_USERS], RETURN, seed))
 
+    return Rehearsal(asked, sittings, returns, future)
+
+
+def conclude(
+    learner: Learner, trial: Model, training: RatingMatrix, rehearsal: Rehearsal
+) -> tuple[Ranker, Ranking]:
+    """Return the ranker, and figures that are each of one that had not learned those answers."""
+    asked, sittings, returns, future = rehearsal
+    predicted = choices(trial, asked[:PREDICTED_QUESTIONS], SITTING, learner.seed)
+    sittings.log_chances[:PREDICTED_QUESTIONS] = predicted.log_chances
     lists = _cross_fitted_lists(trial, asked, sittings, returns)
     ranking = measure_ranking(training, asked, lists, future, learner.others)
-    return fit_ranker(prior, sittings, returns), ranking
+    return fit_ranker(trial.ranker, sittings, returns), ranking
 
 
 def _window(ratings: RatingMatrix, start: float, end: float) -> tuple[RatingMatrix, RatingMatrix]:
