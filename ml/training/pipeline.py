@@ -94,13 +94,11 @@ def _try_out(
     learner = Learner.of(corpus.others, lent, seed)
     if learner.can_fit_likes(ratings):
         learner = learner.with_stacking(training)
-    model = learner.model(training, likes=False)
     progress("Learning what to recommend", 0.25)
-    rehearsal = rehearse(learner, model, ratings, training, test)
+    rehearsal = rehearse(learner, ratings, training, test)
 
     progress("Evaluating on held-out ratings", 0.55)
     components, stackers = learner.like_parts(training)
-    model = replace(model, components=components | model.components, stackers=stackers)
     known, verdicts = training.verdicts, test.verdicts
     models, baselines = {}, {}
     if learner.stacking and len(verdicts):
@@ -108,6 +106,7 @@ def _try_out(
         models = learner.stacking.measure(components, stackers, known, counts.ratings, verdicts)
         rates = like_rates(counts.likes, counts.ratings)
         baselines = reporting.baselines(verdicts.liked, rates[verdicts.movies])
+    model = learner.assembled(training, components, stackers)
     ranker, ranking = conclude(learner, model, training, rehearsal)
     measured = Measured(
         protocol=_protocol(training, test, corpus.others, seed),

@@ -45,7 +45,6 @@ class Choices(NamedTuple):
     say: Floats
     habits: Floats  # NaN for a viewer with no times.
     users: Floats
-    answered_at: Floats
 
     def only(self, rows: Mask) -> "Choices":
         """The others lose their say, which spares a copy."""
@@ -65,7 +64,6 @@ def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> 
         np.empty(count),
         np.full((count, len(model.ranker.gate_weights)), np.nan),
         np.array([question.user for question in asked]),
-        np.array([question.answers.rated_at.max() for question in asked]),
     )
 
     def fill(block: slice) -> None:

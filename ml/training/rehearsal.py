@@ -14,7 +14,7 @@ from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.recommender.report import Future, Ranking
 from ml.training.learner import Learner
-from ml.training.ranker import PREDICTED_QUESTIONS, RETURN, SITTING, Choices, choices, fit_ranker
+from ml.training.ranker import RETURN, SITTING, Choices, choices, fit_ranker
 
 MAX_MEASURED_USERS, MAX_FUTURE_USERS, MAX_WINDOW_USERS = 2000, 3000, 1000
 # Each window of time needs a fit of its own, so large data, which needs fewer, gets fewer.
@@ -24,22 +24,17 @@ MIN_ENTRIES_FOR_CUTS = 500
 
 class Rehearsal(NamedTuple):
     asked: list[Question]  # Of the test part.
-    sittings: Choices  # One for each of those.
     returns: list[Choices]
     future: Future | None
 
 
 def rehearse(
-    learner: Learner,
-    trial: Model,
-    ratings: RatingMatrix,
-    training: RatingMatrix,
-    test: RatingMatrix,
+    learner: Learner, ratings: RatingMatrix, training: RatingMatrix, test: RatingMatrix
 ) -> Rehearsal:
-    """`trial` needs no like components yet, which leaves their memory to the models fitted here."""
+    """Fit a model for each window of time, one at a time, and ask it about that window."""
     seed = learner.seed
     asked = with_a_like(training, test, MAX_MEASURED_USERS, seed)
-    sittings, returns = choices(trial, asked, SITTING, seed), []
+    returns = []
     times = ratings.rated_at[~np.isnan(ratings.rated_at)]
     cuts = EARLIER_CUTS if len(ratings) <= MAX_ENTRIES_FOR_ALL_CUTS else EARLIER_CUTS[-1:]
     is_dated = len(times) >= MIN_ENTRIES_FOR_CUTS
@@ -52,30 +47,37 @@ def rehearse(
                 choices(learner.before(start).model(known, likes=False), posed, RETURN, seed)
             )
 
-    prior = trial.ranker
     future: Future | None = None
     known, following = _window(ratings, edges[-1] if is_dated else np.inf, np.inf)
     if _will_do(known, ratings) and following.liked.any():
         posed = with_a_like(known, following, MAX_FUTURE_USERS, seed)
-        earlier = fit_ranker(prior, sittings.only(sittings.answered_at < edges[-1]), returns)
         past = learner.before(cut := float(edges[-1]))
+        answered = [question for question in asked if question.answers.rated_at.max() < cut]
+        earlier = _ranker(learner, training, answered, returns)
         then = past.model(known, likes=learner.can_fit_likes(known), afresh=True)
         future = future_figures(replace(then, ranker=earlier), known, posed, cut, past.others)
         returns.append(choices(then, posed[:MAX_WINDOW_USERS], RETURN, seed))
 
-    return Rehearsal(asked, sittings, returns, future)
+    return Rehearsal(asked, returns, future)
 
 
 def conclude(
     learner: Learner, trial: Model, training: RatingMatrix, rehearsal: Rehearsal
 ) -> tuple[Ranker, Ranking]:
     """Return the ranker, and figures that are each of one that had not learned those answers."""
-    asked, sittings, returns, future = rehearsal
-    predicted = choices(trial, asked[:PREDICTED_QUESTIONS], SITTING, learner.seed)
-    sittings.log_chances[:PREDICTED_QUESTIONS] = predicted.log_chances
+    asked, returns, future = rehearsal
+    sittings = choices(trial, asked, SITTING, learner.seed)
     lists = _cross_fitted_lists(trial, asked, sittings, returns)
     ranking = measure_ranking(training, asked, lists, future, learner.others)
     return fit_ranker(trial.ranker, sittings, returns), ranking
+
+
+def _ranker(
+    learner: Learner, training: RatingMatrix, asked: list[Question], returns: list[Choices]
+) -> Ranker:
+    """The trial fits these components again: keeping them would raise the peak of memory."""
+    model = learner.model(training, likes=False)
+    return fit_ranker(model.ranker, choices(model, asked, SITTING, learner.seed), returns)
 
 
 def _window(ratings: RatingMatrix, start: float, end: float) -> tuple[RatingMatrix, RatingMatrix]:
