@@ -1,4 +1,4 @@
-"""Compile the few loops that run for every prediction.
+"""Compile the few loops that run for every prediction, and the innermost ones of training.
 
 One prediction is a few hundred multiplications, so NumPy would spend its time on calls, not sums.
 """

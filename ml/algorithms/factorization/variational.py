@@ -113,10 +113,10 @@ class Solved(NamedTuple):
 
 def residuals(ratings: RatingMatrix, targets: Floats, users: Floats, movies: Floats) -> Floats:
     left = targets.astype(np.float32)
+    raters, rated = (one.astype(np.int32, copy=False) for one in (ratings.users, ratings.movies))
 
     def subtract(rows: slice) -> None:
-        pairs = (one[rows].astype(np.int32, copy=False) for one in (ratings.users, ratings.movies))
-        left[rows] -= _fitted(*pairs, users, movies)
+        left[rows] -= _fitted(raters[rows], rated[rows], users, movies)
 
     in_blocks(subtract, len(ratings), block_size=65_536)
     return left
