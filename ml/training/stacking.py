@@ -16,6 +16,7 @@ from ml.data.partitions import Partitioned
 from ml.data.splits import Question, questions
 from ml.evaluation.reporting import broken_down
 from ml.numerics.arrays import Indices, Mask
+from ml.numerics.memory import release_freed
 from ml.numerics.parallel import in_blocks
 from ml.recommender.report import ModelFigures, Table
 from ml.training.hints import hinted, hints
@@ -109,6 +110,7 @@ class Stacking:
         test: RatingMatrix,
     ) -> dict[str, ModelFigures]:
         """The figures of each classifier, whose parts were fitted on `training`."""
+        release_freed()
         names, models = stackers[BLEND].features, {}
         held_out = _examples(training, components, names, questions(training, test))
         for name, stacker in stackers.items():
