@@ -23,5 +23,17 @@ class UnavailableError(MatineeError):
     """The database or the model cannot be used just now."""
 
 
+class BusyError(UnavailableError):
+    """Another write holds a lock. Nothing was stored, so this one can be tried again."""
+
+    def __init__(self) -> None:
+        super().__init__("The database is locked by a long write.")
+
+
+class StoppingError(UnavailableError):
+    def __init__(self) -> None:
+        super().__init__("The server is stopping. Send this again.")
+
+
 def unknown_user(user_id: str) -> NotFoundError:
     return NotFoundError(f"There is no user with id {user_id!r}.")

@@ -16,6 +16,7 @@ from ml.classifier_names import BLEND, ClassifierName
 from ml.sources.editions import SAMPLE
 
 # Names a folder where worker processes pool their request counts.
+WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds its locks.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 DEFAULT_PORT = 8000
 

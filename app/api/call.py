@@ -9,6 +9,7 @@ from app.api import bodies
 from app.api.responses import json_response, problems_of
 from app.api.runtime import Cost, Lane, Runtime
 from app.service.state import State
+from app.service.writes import Write
 
 T = TypeVar("T")
 
@@ -28,8 +29,11 @@ class Call(Request):
         return self.runtime.lanes[self.scope["route"].name, self.access]
 
     async def run(self, work: Callable[[], T], cost: Cost = Cost.QUICK) -> T:
-        """The one way for a route to do anything that takes time."""
+        """The one way for a route to do anything but a write that takes time."""
         return await self.runtime.run(work, cost, self.lane if cost is Cost.DEAR else None)
+
+    async def write(self, write: Write[T]) -> T:
+        return await self.runtime.writes.write(write)
 
     async def answer(self, work: Callable[[], object], cost: Cost = Cost.QUICK) -> Response:
         """Run the work and encode its result there too: a long answer takes long to encode."""

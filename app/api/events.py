@@ -8,7 +8,8 @@ from pydantic import Field, with_config
 from app.api import fields
 from app.api.call import Call
 from app.api.fields import EXACT, MAX_BATCH, Body, Limit, MovieIdInPath, Offset, UserIdInPath
-from app.api.routing import READS, WRITES, guarded_router
+from app.api.responses import json_response
+from app.api.routing import READS, WRITES, guarded_router, shortcut
 from app.api.runtime import Cost
 from app.api.viewers import EventIn, as_event
 from app.service import users
@@ -28,14 +29,15 @@ class EventsIn(Body):
     events: Annotated[list[UserEventIn], Field(max_length=MAX_BATCH, fail_fast=True)]
 
 
-@router.post("/events", **WRITES)
-async def put_events(body: EventsIn, call: Call) -> StoredOut:
+@router.post("/events", response_model=StoredOut, **WRITES)
+@shortcut
+async def put_events(body: EventsIn, call: Call) -> Response:
     """Stores all of the events or none, creating users and placeholder movies as needed.
 
     The latest of each kind is kept for a user and movie, so sending one twice changes nothing.
     """
     given = ((event["user_id"], *as_event(event)) for event in body.events)
-    return await call.run(lambda: users.record(call.service, given), Cost.WRITE)
+    return json_response(await call.write(users.recording(given)))
 
 
 @router.get("/users/{user_id}/events", response_model=Page[EventOut], **READS)
@@ -54,4 +56,4 @@ async def delete_event(
     user_id: UserIdInPath, movie_id: MovieIdInPath, kind: EventKind, call: Call
 ) -> None:
     """Succeeds whether or not the user had that event."""
-    await call.run(lambda: users.remove_event(call.service, user_id, movie_id, kind), Cost.WRITE)
+    await call.write(users.removing_event(user_id, movie_id, kind))

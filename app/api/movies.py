@@ -95,9 +95,7 @@ async def list_movies(search: Annotated[Search, Query()], call: Call) -> Respons
 @router.post("/movies", **WRITES)
 async def put_movies(body: MoviesIn, call: Call) -> SyncOut:
     """Adds or updates all of the movies or none. Each can be recommended at once."""
-    return await call.run(
-        lambda: movies.put(call.service, list(map(_change, body.movies))), Cost.WRITE
-    )
+    return await call.write(movies.putting(list(map(_change, body.movies))))
 
 
 @router.get("/trending", response_model=Items[MovieOut], **READS)
@@ -139,7 +137,7 @@ async def put_movie(movie_id: MovieIdInPath, body: MovieIn, call: Call) -> Respo
     change = _change({"genres": None, "available": None, **body, "movie_id": movie_id})
     if change.get("year") is None:
         change["year"] = year_of(body["title"])
-    await call.run(lambda: movies.put(call.service, [change]), Cost.WRITE)
+    await call.write(movies.putting([change]))
     return await call.answer(lambda: movies.one(call.current(), movie_id))
 
 

@@ -7,6 +7,7 @@ from fastapi import Query, Response
 
 from app.api.call import Call
 from app.api.fields import UserIdInPath
+from app.api.responses import json_response
 from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
 from app.service import personal
@@ -63,9 +64,7 @@ async def import_export(
     """Stores the rows that match, creating the user if new, and lists the rest."""
     state, file = await _upload(call, name)
     matches = await call.run(lambda: personal.match(state, file, scale), Cost.DEAR)
-    return await call.answer(
-        lambda: personal.store(call.service, user_id, matches, restore_deleted), Cost.WRITE
-    )
+    return json_response(await call.write(personal.storing(user_id, matches, restore_deleted)))
 
 
 async def _upload(call: Call, name: str) -> tuple[State, File]:

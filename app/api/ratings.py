@@ -8,7 +8,8 @@ from pydantic import Field, with_config
 from app.api import fields
 from app.api.call import Call
 from app.api.fields import EXACT, MAX_BATCH, Body, Limit, MovieIdInPath, Offset, UserIdInPath
-from app.api.routing import READS, WRITES, guarded_router
+from app.api.responses import json_response
+from app.api.routing import READS, WRITES, guarded_router, shortcut
 from app.api.runtime import Cost
 from app.api.viewers import RatingIn, as_row
 from app.service import users
@@ -42,23 +43,24 @@ async def list_ratings(
     )
 
 
-@router.put("/users/{user_id}/ratings/{movie_id}", **WRITES)
+@router.put("/users/{user_id}/ratings/{movie_id}", response_model=RatingOut, **WRITES)
+@shortcut
 async def put_rating(
     user_id: UserIdInPath, movie_id: MovieIdInPath, body: StarsIn, call: Call
-) -> RatingOut:
+) -> Response:
     """Creates the user if new. Repeating the request changes nothing, not even the time."""
     rating = Rating(movie_id, body.rating, body.rated_at)
-    return await call.run(lambda: users.rate(call.service, user_id, rating), Cost.WRITE)
+    return json_response(await call.write(users.rating_one(user_id, rating)))
 
 
 @router.delete("/users/{user_id}/ratings/{movie_id}", status_code=204, **WRITES)
 async def delete_rating(user_id: UserIdInPath, movie_id: MovieIdInPath, call: Call) -> None:
     """Succeeds whether or not the user had rated the movie."""
-    await call.run(lambda: users.remove_rating(call.service, user_id, movie_id), Cost.WRITE)
+    await call.write(users.removing_rating(user_id, movie_id))
 
 
 @router.post("/ratings", **WRITES)
 async def put_ratings(body: RatingsIn, call: Call) -> StoredOut:
     """Stores all of the ratings or none, creating users as needed."""
     given = [(rating["user_id"], Rating(*as_row(rating))) for rating in body.ratings]
-    return await call.run(lambda: users.rate_many(call.service, given), Cost.WRITE)
+    return await call.write(users.rating_many(given))

@@ -4,12 +4,13 @@ import asyncio
 import secrets
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from enum import Enum, auto
 from typing import TypeVar
 
 from app.access import Access, api_key
-from app.errors import UnavailableError
+from app.api.write_queue import WriteQueue
+from app.errors import StoppingError
 from app.service.service import Found, Service
 
 T = TypeVar("T")
@@ -24,7 +25,6 @@ class Cost(Enum):
     QUICK = auto()  # A few milliseconds.
     MODEST = auto()  # Up to about a tenth of a second.
     DEAR = auto()  # Seconds.
-    WRITE = auto()  # A transaction, which can wait long for its turn.
 
 
 class Lane:
@@ -40,12 +40,12 @@ class Runtime:
         self.service = service
         self._key, self._public = api_key(service.settings).encode(), service.is_public()
         self._gathering: dict[Access, tuple[set[str], asyncio.Task[Found]]] = {}
-        # Apart, so that neither waiting writes nor long batches hold up the quick reads.
+        self.writes = WriteQueue(service)
+        # Apart, so that long batches do not hold up the quick reads.
         self._threads = {
             Cost.QUICK: ThreadPoolExecutor(READING_THREADS, "read"),
-            # One thread each: two that compute at once mostly fight over the interpreter lock.
+            # One thread: two that compute at once mostly fight over the interpreter lock.
             Cost.MODEST: ThreadPoolExecutor(1, "compute"),
-            Cost.WRITE: ThreadPoolExecutor(1, "write"),
         }
         # By route and access, so that a stranger never makes the key's holder wait.
         self.lanes: dict[tuple[str, Access], Lane] = defaultdict(Lane)
@@ -53,6 +53,7 @@ class Runtime:
     def close(self) -> None:
         for threads in (*(lane.thread for lane in self.lanes.values()), *self._threads.values()):
             threads.shutdown()
+        self.writes.close()
         self.service.database.close()
 
     def access(self, authorization: str) -> Access:
@@ -81,14 +82,7 @@ class Runtime:
         if cost is Cost.QUICK and self.service.database.is_sqlite:
             return work()  # A SQLite read never waits, and costs less than a change of thread.
         threads = lane.thread if lane else self._threads[cost]
-        submitted = threads.submit(work)
         try:
-            return await asyncio.wrap_future(submitted)
+            return await asyncio.wrap_future(threads.submit(work))
         except asyncio.CancelledError:  # The server is stopping, and has waited long enough.
-            if submitted.cancel() or cost is not Cost.WRITE:
-                raise UnavailableError("The server is stopping. Send this again.") from None
-            # Only the write's own end tells whether it was stored. The loop is held until then,
-            # or the server would stop before the answer is sent.
-            while not wait([submitted], timeout=0.1).done:
-                self.service.database.abandon_waiting_writes()
-            return submitted.result()
+            raise StoppingError from None

@@ -1,6 +1,7 @@
 """Stored users."""
 
 import uuid
+from contextlib import suppress
 from typing import Annotated
 
 from pydantic import Field
@@ -9,6 +10,7 @@ from app.api.call import Call
 from app.api.fields import Body, Limit, Offset, Text, UserId, UserIdInPath
 from app.api.routing import READS, WRITES, guarded_router
 from app.api.runtime import Cost
+from app.errors import StoppingError
 from app.service import users
 from app.service.answers import Page, UserOut
 from ml.data.records import OCCUPATIONS, User
@@ -32,7 +34,7 @@ async def create_user(call: Call, body: UserIn | None = None) -> UserOut:
     body = body or UserIn()
     job = OCCUPATIONS[body.occupation] if isinstance(body.occupation, int) else body.occupation
     user = User(body.user_id or str(uuid.uuid4()), body.gender, body.age, job)
-    return await call.run(lambda: users.create(call.service, user), Cost.WRITE)
+    return await call.write(users.creating(user))
 
 
 @router.get("/users", **READS)
@@ -49,5 +51,6 @@ async def get_user(user_id: UserIdInPath, call: Call) -> UserOut:
 @router.delete("/users/{user_id}", status_code=204, **WRITES)
 async def delete_user(user_id: UserIdInPath, call: Call) -> None:
     """Deletes the user's ratings and events too."""
-    await call.run(lambda: users.remove(call.service, user_id), Cost.WRITE)
-    await call.run(call.service.database.erase_deleted_rows, Cost.DEAR)
+    await call.write(users.removing(user_id))
+    with suppress(StoppingError):  # The user is deleted, and closing the database erases the log.
+        await call.run(call.service.database.erase_deleted_rows, Cost.DEAR)

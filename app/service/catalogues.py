@@ -25,12 +25,15 @@ def import_file(database: Database, path: Path, encoding: str | None) -> str:
 
     dataset = read_catalogue(path, encoding)
     require_ids_as_written(database, dataset, open_catalogue(path), encoding)
-    with database.writing() as connection:
+
+    def store(connection: Connection) -> tuple[int, int]:
         stored, tolerated = movies.by_id(connection), numbering.MAX_RETITLED_ALONE
         if clash := numbering.other_titles(dataset.name, dataset.movies, stored, False, tolerated):
             raise ConflictError(f"{clash} If the new titles are meant, send them to POST /movies.")
         sources.start_empty(connection)
-        added, changed = datasets.update_movies(connection, dataset.movies, dataset.movie_fields)
+        return datasets.update_movies(connection, dataset.movies, dataset.movie_fields)
+
+    added, changed = database.write(store)
     counts = f"{len(dataset.movies):,} movies, of which {added:,} are new and {changed:,} changed"
     return "\n  ".join([f"Imported {dataset.name}: {counts}.", *dataset.notes])
 

@@ -73,14 +73,18 @@ def import_source(
         catalogues.require_ids_as_written(database, dataset, tables, encoding)
         del tables
     del files  # ml-32m's take a gigabyte.
-    with database.writing() as connection:
+
+    def store(connection: Connection, dataset: Dataset) -> str:
         done, read = is_done(connection), (len(dataset.ratings), len(dataset.events))
+        claimed = {} if done else datasets.claim_users(connection, dataset)
         if not (restore_deleted or dataset.reference):
             dataset = datasets.without_deleted(connection, dataset)
+        kept = {user.user_id for user in dataset.users}
+        users.take_back(connection, (claimed[user_id] for user_id in claimed.keys() - kept))
         if done:
             clash = _other_titles(connection, dataset, numbering.MAX_RETITLED_ALONE)
         else:
-            clash = _clash(connection, dataset, merge)
+            clash = _clash(connection, dataset) or _user_clash(dataset, claimed, merge)
         if clash:
             flags = {
                 "--movies": catalogue and catalogue.resolve(),
@@ -96,7 +100,10 @@ def import_source(
             datasets.add_movies(connection, dataset)
         else:
             datasets.save(connection, dataset, location(source), progress)
-    return "\n  ".join([repeated if done else f"Imported {dataset.name}: {dataset.sizes}.", *notes])
+        summary = repeated if done else f"Imported {dataset.name}: {dataset.sizes}."
+        return "\n  ".join([summary, *notes])
+
+    return database.write(store, dataset)
 
 
 def holds(settings: Settings, database: Database, source: str) -> bool:
@@ -189,7 +196,7 @@ def _can_name_movies(connection: Connection, files: Source) -> bool:
     return bool(files.edition) and "movies" in files.companions and unnamed
 
 
-def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
+def _clash(connection: Connection, dataset: Dataset) -> str | None:
     imported = [row for row in sources.every(connection) if row.name != sources.NONE]
     for row in imported:
         if row.synthetic or dataset.synthetic:
@@ -199,11 +206,7 @@ def _clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
                 f"This home holds {row.name}. In {dataset.name}, the same user ids are other "
                 "people, and the same movie ids can be other films."
             )
-    return (
-        _other_titles(connection, dataset)
-        or _other_ids(connection, dataset)
-        or _user_clash(connection, dataset, merge)
-    )
+    return _other_titles(connection, dataset) or _other_ids(connection, dataset)
 
 
 def _other_titles(connection: Connection, dataset: Dataset, tolerated: int = 0) -> str | None:
@@ -242,8 +245,9 @@ def _notes(
     return notes + [LICENCE] * (dataset.name in EDITIONS) + [SYNTHETIC] * dataset.synthetic
 
 
-def _user_clash(connection: Connection, dataset: Dataset, merge: bool) -> str | None:
-    shared = users.find(connection, [user.user_id for user in dataset.users])
+def _user_clash(dataset: Dataset, claimed: dict[str, users.Claimed], merge: bool) -> str | None:
+    listed = (user.user_id for user in dataset.users)
+    shared = {user_id: claimed[user_id] for user_id in listed if not claimed[user_id].is_new}
     published = [user_id for user_id, user in shared.items() if user.reference or dataset.reference]
     if published:
         return (

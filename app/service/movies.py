@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from app.access import OPERATOR
 from app.service.answers import Items, MovieOut, Page, SimilarOut, SyncOut
-from app.service.service import Service
 from app.service.state import State
+from app.service.writes import CATALOGUE, Current, Write
 from app.store import movies
 from ml.data.filters import Filters
 from ml.data.records import Movie, MovieId, canonical_id
@@ -88,11 +87,13 @@ def one(state: State, movie_id: MovieId) -> MovieOut:
     return describe(state, [state.catalogue.movie(movie_id)])[0]
 
 
-def put(service: Service, changes: Sequence[movies.Change]) -> SyncOut:
-    added, changed = service.database.write(movies.put, changes)
-    service.state(OPERATOR)  # Or the next request would wait while a large change is taken in.
-    named = {change["movie_id"] for change in changes}
-    return {"stored": len(named), "added": added, "changed": changed}
+def putting(changes: Sequence[movies.Change]) -> Write[SyncOut]:
+    def answer(counts: tuple[int, int], current: Current) -> SyncOut:
+        current()  # Or the next request would wait while a large change is taken in.
+        named = {change["movie_id"] for change in changes}
+        return {"stored": len(named), "added": counts[0], "changed": counts[1]}
+
+    return Write([CATALOGUE], movies.put, changes, answer)
 
 
 def id_of(state: State, id_or_title: str) -> MovieId:

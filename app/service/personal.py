@@ -2,15 +2,18 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
+
+from sqlalchemy import Connection
 
 from app.access import OPERATOR
 from app.service.answers import ImportOut, Leftovers, MatchOut, UnmatchedOut, as_time
 from app.service.movies import describe
 from app.service.service import Service
 from app.service.state import State
+from app.service.writes import Write
 from app.store import deletions, events, ratings, users
-from ml.data.records import Kind, User
+from ml.data.records import Kind
 from ml.sources.files import File
 from ml.titles.matching import Matches
 
@@ -36,31 +39,45 @@ def import_file(
 
     export = read_export(path, encoding, scale)
     matches = service.state(OPERATOR).matcher.match(export.entries)
-    return export.as_read(), matches, store(service, user_id, matches, restore_deleted)
+    counts = service.database.write(_store, user_id, matches, restore_deleted)
+    return export.as_read(), matches, _imported(service.state(OPERATOR), matches, counts)
 
 
-def store(service: Service, user_id: str, matches: Matches, restore: bool) -> ImportOut:
+def storing(user_id: str, matches: Matches, restore: bool) -> Write[ImportOut]:
+    return Write.single(
+        user_id,
+        lambda connection: _store(connection, user_id, matches, restore),
+        lambda counts, current: _imported(current(), matches, counts),
+    )
+
+
+def _store(connection: Connection, user_id: str, matches: Matches, restore: bool) -> dict[str, Any]:
     """An old export overwrites no newer rating, and brings back no deleted one unless told to."""
-    with service.database.writing() as connection:
-        deleted = deletions.of(connection, [] if restore else [user_id])
-        wanted = [r for r in matches.ratings if not deleted.covers(user_id, r.movie_id, r.rated_at)]
-        done = [
-            events.Event(user_id, movie_id, kind, at)
-            for movie_id, kind, at in matches.events
-            if not deleted.covers(user_id, movie_id, at, kind)
-        ]
-        users.touch(connection, deleted.spared([User(user_id)]))
-        count = ratings.put(connection, [(user_id, rating) for rating in wanted], imported=True)
-        if done:
-            events.put(connection, done, imported=True)
+    claimed = users.claim(connection, [user_id])
+    deleted = deletions.of(connection, [] if restore else [user_id])
+    wanted = [r for r in matches.ratings if not deleted.covers(user_id, r.movie_id, r.rated_at)]
+    done = [
+        events.Event(user_id, movie_id, kind, at)
+        for movie_id, kind, at in matches.events
+        if not deleted.covers(user_id, movie_id, at, kind)
+    ]
+    if user_id in deleted.of_users:  # Only what they have done since brings them back.
+        users.take_back(connection, claimed.values())
+    else:
+        users.touch(connection, [user_id])
+    count = ratings.put_imported(connection, user_id, wanted)
+    events.put(connection, done, imported=True)
     return {
-        **_leftovers(service.state(OPERATOR), matches),
         "imported": count,
         "kept": len(wanted) - count,
         "deleted": len(matches.ratings) - len(wanted),
         "events": Counter(_name(event.kind) for event in done),
         "deleted_events": len(matches.events) - len(done),
     }
+
+
+def _imported(state: State, matches: Matches, counts: dict[str, Any]) -> ImportOut:
+    return cast(ImportOut, {**_leftovers(state, matches), **counts})
 
 
 def describe_matches(state: State, matches: Matches) -> MatchOut:

@@ -1,14 +1,15 @@
 """Stored users with their ratings and events, as far as the caller may see them."""
 
-from collections.abc import Iterable, Sequence
-from typing import cast
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any, cast
 
-from app.access import OPERATOR, Access
+from app.access import Access
 from app.service.answers import EventKind, EventOut, Page, RatingOut, StoredOut, UserOut, as_time
 from app.service.service import Service
+from app.service.writes import Current, Write
 from app.store import events, ratings, users
 from app.store.tables import Record
-from ml.data.catalogue import Catalogue
 from ml.data.records import EVENT_KINDS, Kind, MovieId, Rating, User
 from ml.titles.normalising import display_title
 
@@ -27,12 +28,12 @@ def page(service: Service, access: Access, limit: int, offset: int) -> Page[User
     return {"items": list(map(_user, rows)), "total": total}
 
 
-def create(service: Service, user: User) -> UserOut:
-    return _user(service.database.write(users.create, user))
+def creating(user: User) -> Write[UserOut]:
+    return Write.single(user.user_id, partial(users.create, user=user), lambda row, _: _user(row))
 
 
-def remove(service: Service, user_id: str) -> None:
-    service.database.write(users.remove, user_id)
+def removing(user_id: str) -> Write[None]:
+    return _removal(users.remove, user_id)
 
 
 def rated(
@@ -41,20 +42,27 @@ def rated(
     total = one(service, access, user_id)["rating_count"]
     rows = service.database.read(ratings.page, user_id, limit, offset)
     catalogue = service.state(access).catalogue
-    return {"items": [_rating(row, catalogue) for row in rows], "total": total}
+    items = [_rating(user_id, catalogue.shown(movie_id), *rest) for movie_id, *rest in rows]
+    return {"items": items, "total": total}
 
 
-def rate(service: Service, user_id: str, rating: Rating) -> RatingOut:
-    row = service.database.write(ratings.put_one, user_id, rating)
-    return _rating(row, service.state(OPERATOR).catalogue)
+def rating_one(user_id: str, rating: Rating) -> Write[RatingOut]:
+    def answer(stored: dict[tuple[str, MovieId], Rating], current: Current) -> RatingOut:
+        movie_id, stars, rated_at = stored[user_id, rating.movie_id]
+        catalogue = current().catalogue
+        title = catalogue.movie(movie_id).title
+        return _rating(user_id, catalogue.shown(movie_id), title, stars, rated_at)
+
+    return Write([user_id], ratings.put, [(user_id, rating)], answer)
 
 
-def rate_many(service: Service, given: Sequence[tuple[str, Rating]]) -> StoredOut:
-    return {"stored": service.database.write(ratings.put, given)}
+def rating_many(given: Sequence[tuple[str, Rating]]) -> Write[StoredOut]:
+    distinct = {(user_id, rating.movie_id) for user_id, rating in given}
+    return Write(dict(given).keys(), ratings.put, given, lambda *_: StoredOut(stored=len(distinct)))
 
 
-def remove_rating(service: Service, user_id: str, movie_id: MovieId) -> None:
-    service.database.write(ratings.remove, user_id, movie_id)
+def removing_rating(user_id: str, movie_id: MovieId) -> Write[None]:
+    return _removal(ratings.remove, user_id, movie_id)
 
 
 def events_of(
@@ -84,27 +92,32 @@ def events_of(
     return {"items": items, "total": total}
 
 
-def record(
-    service: Service, given: Iterable[tuple[str, MovieId, EventKind, float | None]]
-) -> StoredOut:
+def recording(given: Iterable[tuple[str, MovieId, EventKind, float | None]]) -> Write[StoredOut]:
     rows = [events.Event(user, movie, EVENT_KINDS[kind], at) for user, movie, kind, at in given]
-    return {"stored": service.database.write(events.put, rows)}
+    user_ids, distinct = {row.user_id for row in rows}, {row[:3] for row in rows}
+    return Write(user_ids, events.put, rows, lambda *_: StoredOut(stored=len(distinct)))
 
 
-def remove_event(service: Service, user_id: str, movie_id: MovieId, kind: EventKind) -> None:
-    service.database.write(events.remove, user_id, movie_id, EVENT_KINDS[kind])
+def removing_event(user_id: str, movie_id: MovieId, kind: EventKind) -> Write[None]:
+    return _removal(events.remove, user_id, movie_id, EVENT_KINDS[kind])
+
+
+def _removal(query: Callable[..., None], user_id: str, *which: Any) -> Write[None]:
+    return Write.single(user_id, lambda db: query(db, user_id, *which), lambda *_: None)
 
 
 def _user(row: Record) -> UserOut:
     return cast(UserOut, row._asdict())
 
 
-def _rating(row: Record, catalogue: Catalogue) -> RatingOut:
+def _rating(
+    user_id: str, movie_id: MovieId, title: str, stars: float, rated_at: float | None
+) -> RatingOut:
     return {
-        "user_id": row.user_id,
-        "movie_id": catalogue.shown(row.movie_id),
-        "title": row.title,
-        "display_title": display_title(row.title),
-        "rating": row.rating,
-        "rated_at": as_time(row.rated_at),
+        "user_id": user_id,
+        "movie_id": movie_id,
+        "title": title,
+        "display_title": display_title(title),
+        "rating": stars,
+        "rated_at": as_time(rated_at),
     }

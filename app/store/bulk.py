@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sqlalchemy import Connection, Select, Table, case, func, literal_column
+from sqlalchemy import Connection, Select, Table, func, literal_column
 
-from app.store import histories
-from app.store.ratings import gives_way_to
+from app.store import histories, ratings
 from app.store.statements import conflict_insert, for_driver
 from app.store.tables import events
 from ml.progress import Progress
@@ -45,17 +44,12 @@ def insert(connection: Connection, table: Table, rows: pd.DataFrame, progress: P
 
 @cache
 def _insert(dialect: str, table: Table, columns: tuple[str, ...], size: int) -> Any:
-    statement = conflict_insert(dialect, table).values([dict.fromkeys(columns, 0)] * size)
-    old, new = table.c, statement.excluded
-    if table is events:
-        return statement.on_conflict_do_update(
-            index_elements=table.primary_key,
-            set_={"at": new.at, "stored_at": new.stored_at},
-            where=new.at > func.coalesce(old.at, literal_column("-1")),
-        )
-    stored_at = case((old.rating == new.rating, old.stored_at), else_=new.stored_at)
+    if table is not events:
+        return ratings.replacing(dialect, True, columns, size)
+    statement = conflict_insert(dialect, events).values([dict.fromkeys(columns, 0)] * size)
+    old, new = events.c, statement.excluded
     return statement.on_conflict_do_update(
-        index_elements=table.primary_key,
-        set_={"rating": new.rating, "rated_at": new.rated_at, "stored_at": stored_at},
-        where=gives_way_to(new.rated_at),
+        index_elements=events.primary_key,
+        set_={"at": new.at, "stored_at": new.stored_at},
+        where=new.at > func.coalesce(old.at, literal_column("-1")),
     )

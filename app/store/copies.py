@@ -74,8 +74,9 @@ def copy_to_postgresql(settings: Settings, progress: Progress) -> tuple[str, str
                 bulk.insert(writing, table, bulk.read(reading, select(table)), progress)
             elif rows := [row._asdict() for row in reading.execute(select(table))]:
                 writing.execute(insert(table), rows)
-        keys = func.pg_get_serial_sequence("users", "user_key")
-        writing.execute(select(func.setval(keys, func.max(tables.users.c.user_key))))
+        for key in (tables.users.c.user_key, tables.movies.c.movie_key):
+            sequence = func.pg_get_serial_sequence(key.table.name, key.name)
+            writing.execute(select(func.setval(sequence, func.max(key))))
     return source.name, target.name
 
 

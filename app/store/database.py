@@ -2,19 +2,19 @@
 
 import sqlite3
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Select, create_engine, exc, func, make_url, select
+from sqlalchemy import URL, Connection, Engine, Select, create_engine, exc, make_url
 
-from app.errors import NoHomeError, SettingsError, UnavailableError
+from app.errors import BusyError, NoHomeError, SettingsError, UnavailableError
 from app.files import require_writable
-from app.settings import Settings
-from app.store import schema
+from app.settings import WRITE_WAIT_SECONDS, Settings
+from app.store import revisions, schema
 from app.store.sqlite import SqliteFile
 from app.store.statements import for_driver, in_chunks
 
@@ -22,25 +22,29 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Query = Callable[Concatenate[Connection, P], T]
 
-WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds the lock.
 _POSTGRESQL_TIMEOUTS = {"connect_timeout": 3, "tcp_user_timeout": 10_000}  # In s, and in ms.
-_WRITE_LOCK = 0x6D6174696E6565  # Any number that other programs are unlikely to lock.
+# Each shard has a lock. They count up from a number that other programs are unlikely to use.
+_LOCK_0 = 0x6D6174696E6565
+_TAKE_SHARD_0 = f"SELECT 0, pg_advisory_xact_lock({_LOCK_0})"
+_TAKE_A_FREE_SHARD = (
+    "SELECT n FROM generate_series(1, 1000) n "
+    f"WHERE pg_try_advisory_xact_lock({_LOCK_0} + n) LIMIT 1"
+)
+_LOCK_FAILURES = ("55P03", "40P01")  # PostgreSQL's codes for a lock's timeout, and for a deadlock.
 
 
 class Database:
-    """Writers take turns, across processes too; readers never wait for them."""
+    """Readers never wait for writers. On SQLite writers take turns, across processes too."""
 
     def __init__(self, url: URL) -> None:
         self.is_sqlite = url.get_backend_name() == "sqlite"
         self.name = str(url.database) if self.is_sqlite else url.set(query={}).render_as_string()
         self.holds_deleted_rows = False
         self._readers: dict[int, Any] = {}
-        self._writers: set[Any] = set()  # The driver's connections that are in `writing`.
-        self._stopping = threading.Event()
         connecting: dict[str, Any]
         if self.is_sqlite:
-            self._file = SqliteFile(Path(self.name), self._stopping)
-            connecting = {"creator": partial(self._file.connect, WRITE_WAIT_SECONDS)}
+            self._file = SqliteFile(Path(self.name))
+            connecting = {"creator": self._file.connect}
         else:
             connecting = {"connect_args": _postgresql_options(url)}
         self.engine = create_engine(
@@ -82,21 +86,32 @@ class Database:
     @contextmanager
     def reading(self) -> Iterator[Connection]:
         """Each statement sees every write that was acknowledged before it."""
+        driver = self.engine.dialect.loaded_dbapi
         try:
             with self.engine.connect() as connection:
                 yield connection
-        except (exc.IntegrityError, exc.ProgrammingError, exc.DataError):
-            raise  # A fault in Matinee, not an outage.
-        except exc.DBAPIError as error:
-            raise unavailable(error.orig) from error
+        except (exc.DBAPIError, driver.Error) as error:
+            cause = getattr(error, "orig", error)
+            if isinstance(
+                cause, driver.IntegrityError | driver.ProgrammingError | driver.DataError
+            ):
+                raise  # A fault in Matinee, not an outage.
+            raise unavailable(cause) from error
 
     def read(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         with self.reading() as connection:
             return query(connection, *args, **kwargs)
 
     def write(self, query: Query[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        with self.writing() as connection:
-            return query(connection, *args, **kwargs)
+        """Run the query in `writing`, and again if it has to give way to another write."""
+        deadline = time.monotonic() + WRITE_WAIT_SECONDS
+        while True:
+            try:
+                with self.writing() as connection:
+                    return query(connection, *args, **kwargs)
+            except BusyError:
+                if time.monotonic() >= deadline:
+                    raise
 
     def fetch(self, query: Select[*tuple[Any, ...]], values: Sequence[Any]) -> list[Any]:
         """Run a query straight on the driver, with these values for `statements.VALUES`."""
@@ -131,29 +146,25 @@ class Database:
             yield connection
 
     @contextmanager
-    def writing(self) -> Iterator[Connection]:
-        """All or nothing, and on disk when the block ends."""
-        turn = self._file.turn(WRITE_WAIT_SECONDS) if self.is_sqlite else nullcontext()
-        with self.reading() as connection, turn, _committing(connection):
-            driver = connection.connection.driver_connection
-            self._writers.add(driver)
-            try:
-                if self.is_sqlite:
-                    self._file.begin(connection, WRITE_WAIT_SECONDS)
-                else:
-                    connection.exec_driver_sql("BEGIN")
-                    connection.execute(select(func.pg_advisory_xact_lock(_WRITE_LOCK)))
-                yield connection
-            finally:
-                self._writers.discard(driver)
+    def writing(
+        self, patience: float = WRITE_WAIT_SECONDS, *, of_users: bool = False
+    ) -> Iterator[Connection]:
+        """All or nothing, and on disk when the block ends. BusyError if a lock outlasts `patience`.
 
-    def abandon_waiting_writes(self) -> None:
-        """For a process that is stopping: writes that wait for a lock fail, and store nothing."""
-        self._stopping.set()
-        if not self.is_sqlite:
-            for driver in list(self._writers):
-                with suppress(self.engine.dialect.loaded_dbapi.Error):
-                    driver.cancel()
+        On PostgreSQL, imports and changes of movies take turns. A write `of_users` needs no turn:
+        it locks its users' rows, and adds no movie but placeholders.
+        """
+        turn = self._file.turn(patience) if self.is_sqlite else nullcontext()
+        with self.reading() as connection, turn, _committing(connection):
+            if self.is_sqlite:
+                self._file.begin(connection, patience)
+                revisions.begin(connection, shard=0)
+            else:
+                connection.exec_driver_sql(f"BEGIN; SET LOCAL lock_timeout = {patience * 1000:.0f}")
+                taking = _TAKE_A_FREE_SHARD if of_users else _TAKE_SHARD_0
+                revisions.begin(connection, connection.exec_driver_sql(taking).scalar_one())
+            yield connection
+            revisions.publish(connection)
 
     def require_in_place(self) -> None:
         if self.is_sqlite:
@@ -187,6 +198,9 @@ def _committing(connection: Connection) -> Iterator[None]:
 
 def unavailable(cause: BaseException | None) -> UnavailableError:
     """Keep the driver's reason, but not the server's address, which comes before it."""
+    is_busy = getattr(cause, "sqlite_errorname", "").startswith("SQLITE_BUSY")
+    if is_busy or getattr(getattr(cause, "diag", None), "sqlstate", None) in _LOCK_FAILURES:
+        return BusyError()
     reason = str(cause).partition("\n")[0].rpartition(": ")[2].strip()
     return UnavailableError(f"The database is unavailable: {reason.rstrip('.')}.")
 

@@ -36,10 +36,9 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
     add_movies(connection, dataset)
     if dataset.reference:
         movies.mark_published(connection, [movie.movie_id for movie in dataset.movies])
-    known = users.find(connection, [user.user_id for user in dataset.users])
-    known_keys = [user.user_key for user in known.values()]
-    in_order = sorted(dataset.users, key=lambda user: natural_order(user.user_id))
-    keys = users.touch(connection, in_order, reference=dataset.reference)
+    keys = users.touch(connection, _user_ids(dataset), reference=dataset.reference)
+    users.fill_in(connection, dataset.users)
+    known_keys = histories.having_one(connection, list(keys.values()))
 
     rated = _keyed(connection, dataset.ratings, keys, RATING_COLUMNS)
     kinds = dataset.events["kind"].map(_KIND_NUMBERS).astype(np.int64)
@@ -51,7 +50,7 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
         )
 
     # Known users' ratings may have replaced stored ones, so only those need reading afresh.
-    new = rated[~rated["user_key"].isin(known_keys)] if known else rated
+    new = rated[~rated["user_key"].isin(known_keys)] if known_keys else rated
     added = Counter(new["movie_key"].value_counts().to_dict())
     added += _count_by_movie(connection, known_keys) - counts_before
     movies.add_to_rating_counts(connection, added)
@@ -59,6 +58,15 @@ def save(connection: Connection, dataset: Dataset, location: str, progress: Prog
         connection, new["user_key"].unique().tolist(), new.assign(kind=np.uint8(Kind.RATING))
     )
     histories.repack(connection, list({*known_keys, *done["user_key"].unique().tolist()}))
+
+
+def claim_users(connection: Connection, dataset: Dataset) -> dict[str, users.Claimed]:
+    """An import's first step, so that none of its users is added, changed or deleted under it."""
+    return users.claim(connection, _user_ids(dataset), reference=dataset.reference)
+
+
+def _user_ids(dataset: Dataset) -> list[str]:
+    return sorted((user.user_id for user in dataset.users), key=natural_order)
 
 
 def add_movies(connection: Connection, dataset: Dataset) -> None:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, replace
-from itertools import count
+from functools import cache
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import Connection, bindparam, func, select
 
 from app.errors import ConflictError
-from app.store.statements import VALUES, for_all, upsert
-from app.store.tables import Record, catalogue_changes, home, movies, new_revision
+from app.store import revisions
+from app.store.statements import VALUES, conflict_insert, for_all, run_for, run_many, upsert
+from app.store.tables import Record, catalogue_changes, home, movies, rating_counts
 from ml.data.catalogue import unknown_movie
 from ml.data.records import Movie, MovieId, canonical_id
 from ml.errors import DataError
@@ -19,17 +20,19 @@ from ml.titles.normalising import same_film, year_of
 Change = Mapping[str, Any]  # A `movie_id`, and those fields of Movie that are to be set.
 
 FIELDS = tuple(field.name for field in fields(Movie))
-CHANGES_KEPT = 1000  # A worker that is further behind reads the whole catalogue.
 
-_STORED = select(*movies.c[*FIELDS, "movie_key", "rating_count", "reference"])
+_COUNT = func.sum(rating_counts.c.ratings)
+_OWN_COUNT = select(_COUNT).where(rating_counts.c.movie_key == movies.c.movie_key)
+_STORED = select(
+    *movies.c[*FIELDS, "movie_key", "reference"], func.coalesce(_OWN_COUNT.scalar_subquery(), 0)
+)
 _ASKED = movies.c.movie_id.in_(bindparam("values"))
-_KEYS = select(movies.c.movie_id, movies.c.movie_key).where(_ASKED)
-# For Database.fetch.
-COUNTS = select(movies.c.movie_key, movies.c.rating_count).where(movies.c.movie_key.in_(VALUES))
-_ADD_TO_COUNT = (
-    sa.update(movies)
-    .where(movies.c.movie_key == bindparam("key"))
-    .values(rating_count=movies.c.rating_count + bindparam("change"))
+_KEYS = select(movies.c.movie_id, movies.c.movie_key).where(movies.c.movie_id.in_(VALUES))
+# For Database.fetch. A movie that was never rated may be left out.
+COUNTS = (
+    select(rating_counts.c.movie_key, _COUNT)
+    .where(rating_counts.c.movie_key.in_(VALUES))
+    .group_by(rating_counts.c.movie_key)
 )
 _NUMBER = sa.case(
     (
@@ -65,7 +68,8 @@ def changed_since(connection: Connection, revision: str) -> list[Stored] | None:
     first = connection.scalar(select(changes.number).where(changes.replaced_revision == revision))
     if first is None:
         return None
-    return _as_stored(connection.execute(_STORED.where(movies.c.change_number >= first)))
+    later = select(changes.revision).where(changes.number >= first)
+    return _as_stored(connection.execute(_STORED.where(movies.c.revision.in_(later))))
 
 
 def find(connection: Connection, movie_ids: Iterable[MovieId]) -> dict[MovieId, Stored]:
@@ -84,19 +88,32 @@ def has_text_ids(connection: Connection) -> bool:
 
 def keys(connection: Connection, movie_ids: Iterable[MovieId]) -> dict[MovieId, int]:
     """The key of each of these movies, which must all be stored, by the id as it was given."""
-    wanted = list(dict.fromkeys(movie_ids))
-    found = dict(for_all(connection, _KEYS, wanted))
-    try:
-        return {movie_id: found[canonical_id(movie_id)] for movie_id in wanted}
-    except KeyError as missing:
-        raise unknown_movie(missing.args[0]) from None
+    found = _keys(connection, movie_ids)
+    for movie_id, key in found.items():
+        if not key:
+            raise unknown_movie(canonical_id(movie_id))
+    return found
 
 
-def add_placeholders(connection: Connection, movie_ids: Iterable[MovieId]) -> None:
-    """For those of these movies that are not stored."""
-    wanted = list(dict.fromkeys(map(canonical_id, movie_ids)))
-    known = dict(for_all(connection, _KEYS, wanted))
-    _write(connection, [Movie.placeholder(one) for one in wanted if one not in known], {})
+def keys_with_placeholders(
+    connection: Connection, movie_ids: Iterable[MovieId]
+) -> dict[MovieId, int]:
+    """As `keys`, but add a placeholder for each movie that is not stored."""
+    found = _keys(connection, movie_ids)
+    if missing := [movie_id for movie_id, key in found.items() if not key]:
+        # Another write may be adding the same movie, perhaps with a title.
+        adding = conflict_insert(connection.dialect.name, movies).on_conflict_do_nothing()
+        rows = [_row(connection, Movie.placeholder(canonical_id(one))) for one in missing]
+        connection.execute(adding, rows)
+        found |= keys(connection, missing)
+    return found
+
+
+def _keys(connection: Connection, movie_ids: Iterable[MovieId]) -> dict[MovieId, int]:
+    """0 for a movie that is not stored."""
+    as_text = {movie_id: str(movie_id) for movie_id in movie_ids}
+    found = dict(run_for(connection, _KEYS, list(as_text.values())))
+    return {movie_id: found.get(text, 0) for movie_id, text in as_text.items()}
 
 
 def put(connection: Connection, changes: Sequence[Change]) -> tuple[int, int]:
@@ -125,19 +142,29 @@ def is_another_film(row: Stored, movie: Movie) -> bool:
 
 
 def mark_published(connection: Connection, movie_ids: Sequence[MovieId]) -> None:
-    marking = sa.update(movies).values(reference=True, change_number=_next_change(connection))
+    marking = sa.update(movies).values(
+        reference=True, revision=revisions.next_of_catalogue(connection)
+    )
     for_all(connection, marking.where(_ASKED).returning(movies.c.movie_key), movie_ids)
 
 
 def add_to_rating_counts(connection: Connection, changes: Mapping[int, int]) -> None:
-    if rows := [{"key": movie_key, "change": change} for movie_key, change in changes.items()]:
-        connection.execute(_ADD_TO_COUNT, rows)
+    shard = revisions.shard(connection)
+    rows = [(movie_key, shard, change) for movie_key, change in changes.items()]
+    run_many(connection, _add_to_count(connection.dialect.name), rows)
+
+
+@cache
+def _add_to_count(dialect: str) -> Any:
+    insert = conflict_insert(dialect, rating_counts)
+    added = {"ratings": rating_counts.c.ratings + insert.excluded.ratings}
+    return insert.on_conflict_do_update(index_elements=rating_counts.primary_key, set_=added)
 
 
 def _as_stored(rows: Iterable[Record]) -> list[Stored]:
     found = (
         Stored(Movie(*values), key, rated, is_published)
-        for *values, key, rated, is_published in rows
+        for *values, key, is_published, rated in rows
     )
     return sorted(found, key=lambda row: row.key)
 
@@ -172,27 +199,18 @@ def _checked(row: Stored, movie: Movie) -> Movie:
 def _write(
     connection: Connection, changed: Sequence[Movie], stored: Mapping[MovieId, Stored]
 ) -> None:
-    if not changed:
-        return
-    unused = count((connection.scalar(select(func.max(movies.c.movie_key))) or 0) + 1)
-    number = _next_change(connection)
-    rows = [
-        {field: getattr(movie, field) for field in FIELDS}
-        | {"movie_key": row.key if (row := stored.get(movie.movie_id)) else next(unused)}
-        | {"change_number": number}
+    # A new movie may have become a placeholder since it was looked for.
+    writing = upsert(connection.dialect.name, movies, (*FIELDS[1:], "revision"), by="movie_id")
+    new = [_row(connection, movie) for movie in changed if movie.movie_id not in stored]
+    known = [  # With their keys, or each would use up a new one.
+        _row(connection, movie) | {"movie_key": stored[movie.movie_id].key}
         for movie in changed
+        if movie.movie_id in stored
     ]
-    connection.execute(
-        upsert(connection.dialect.name, movies, (*FIELDS[1:], "change_number")), rows
-    )
+    for rows in filter(None, (new, known)):
+        connection.execute(writing, rows)
 
 
-def _next_change(connection: Connection) -> int:
-    """Replace the catalogue's revision, and return the number with which to mark what changes."""
-    changes = catalogue_changes
-    number = (connection.scalar(select(func.max(changes.c.number))) or 0) + 1
-    replaced = connection.scalar(select(home.c.catalogue_revision))
-    connection.execute(sa.insert(changes), {"number": number, "replaced_revision": replaced})
-    connection.execute(sa.delete(changes).where(changes.c.number <= number - CHANGES_KEPT))
-    connection.execute(sa.update(home).values(catalogue_revision=new_revision()))
-    return number
+def _row(connection: Connection, movie: Movie) -> dict[str, Any]:
+    revision = revisions.next_of_catalogue(connection)
+    return {field: getattr(movie, field) for field in FIELDS} | {"revision": revision}

@@ -5,21 +5,23 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection, func, select, update
 
+from app.store import revisions
 from app.store.statements import upsert
 from app.store.tables import Record, home, movies, new_revision, sources, users
 from ml.data.dataset import Dataset
 
 NONE = "none"  # The source of a home that starts empty.
+_HOME = select(home, revisions.OF_USERS.label("users_revision"))
 
 
 def read_home(connection: Connection) -> Record:
-    return connection.execute(select(home)).one()
+    return connection.execute(_HOME).one()
 
 
 def extent(connection: Connection) -> tuple[str, int]:
     """A revision that any change to users or movies replaces, and the number of movies."""
     row = read_home(connection)
-    movie_count = connection.scalar(select(func.max(movies.c.movie_key))) or 0
+    movie_count = connection.execute(select(func.count()).select_from(movies)).scalar_one()
     return f"{row.users_revision} {row.catalogue_revision}", movie_count
 
 

@@ -1,29 +1,28 @@
 """A SQLite file that several processes share."""
 
 import sqlite3
-import threading
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os.path import samestat
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from sqlalchemy import Connection, exc
+from sqlalchemy import Connection
 
-from app.errors import UnavailableError
+from app.errors import BusyError, UnavailableError
+from app.settings import WRITE_WAIT_SECONDS
+from app.store.statements import cursor
 
 
 class SqliteFile:
-    def __init__(self, path: Path, stopping: threading.Event) -> None:
-        """Once `stopping` is set, nothing waits for its turn any longer."""
-        self.path, self._opened, self._stopping = path, path.stat(), stopping
+    def __init__(self, path: Path) -> None:
+        self.path, self._opened = path, path.stat()
         # Asked for often, or a waiter would miss the short gaps between another worker's writes.
         self._turn = FileLock(path.resolve().with_name(f".{path.name}.lock"), poll_interval=0.002)
 
-    def connect(self, wait_seconds: float) -> sqlite3.Connection:
+    def connect(self) -> sqlite3.Connection:
         self.require_in_place()  # SQLite would start an empty database under the old name.
-        connection = sqlite3.connect(self.path, wait_seconds, check_same_thread=False)
+        connection = sqlite3.connect(self.path, WRITE_WAIT_SECONDS, check_same_thread=False)
         for pragma in (
             "journal_mode = WAL",
             "synchronous = FULL",  # A commit survives a power cut.
@@ -43,30 +42,23 @@ class SqliteFile:
         prevent that, since a commit checkpoints after letting go of it.
         """
         try:
-            with self._turn.acquire(wait_seconds, cancel_check=self._stopping.is_set):
+            with self._turn.acquire(wait_seconds):
                 self.require_in_place()
                 yield
                 self.require_in_place()
         except Timeout:
-            raise UnavailableError("The database is locked by a long write.") from None
+            raise BusyError from None
         except OSError as error:
             raise UnavailableError(f"The database is unavailable: {error.strerror}.") from error
 
     def begin(self, connection: Connection, wait_seconds: float) -> None:
-        """Take SQLite's write lock, which another program may hold. Its own wait cannot be cut."""
-        deadline = time.monotonic() + wait_seconds
-        connection.exec_driver_sql("PRAGMA busy_timeout = 100")
+        """Take SQLite's write lock, which another program may hold."""
+        driver = cursor(connection)
+        driver.execute(f"PRAGMA busy_timeout = {wait_seconds * 1000:.0f}")
         try:
-            while True:
-                try:
-                    connection.exec_driver_sql("BEGIN IMMEDIATE")
-                    return
-                except exc.OperationalError as error:
-                    busy = getattr(error.orig, "sqlite_errorname", "").startswith("SQLITE_BUSY")
-                    if not busy or self._stopping.is_set() or time.monotonic() > deadline:
-                        raise
+            connection.exec_driver_sql("BEGIN IMMEDIATE")
         finally:
-            connection.exec_driver_sql(f"PRAGMA busy_timeout = {wait_seconds * 1000:.0f}")
+            driver.execute(f"PRAGMA busy_timeout = {WRITE_WAIT_SECONDS * 1000}")
 
     def require_in_place(self) -> None:
         """Writes would follow the open file to wherever it was moved, or vanish with it."""

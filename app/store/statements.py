@@ -17,11 +17,37 @@ VALUES: list[Any] = [literal_column(_EACH)]  # For an IN clause that `for_driver
 def for_driver(statement: ClauseElement, dialect: str, values: int = 0) -> str:
     """The statement as text with positional parameters, to be run straight on the driver.
 
-    This is for the reads behind every prediction and for bulk inserts, where SQLAlchemy's work on
-    each call would cost more than the database's. No column type converts a value.
+    This is for the statements behind every prediction, rating and event, where SQLAlchemy's work
+    on each call would cost more than the database's. No column type converts a value.
     """
     marks = ", ".join(["?" if dialect == "sqlite" else "%s"] * values)
     return _compiled(statement, dialect).replace(_EACH, marks or "NULL")
+
+
+def cursor(connection: Connection) -> Any:
+    return connection.connection.cursor()
+
+
+def run_for(
+    connection: Connection, statement: ClauseElement, values: Sequence[Any], *before: Any
+) -> list[Any]:
+    """Run on the driver, with these values for VALUES. Other parameters must come `before` it."""
+    rows, driver = [], cursor(connection)
+    for chunk in in_chunks(values):
+        driver.execute(
+            for_driver(statement, connection.dialect.name, len(chunk)), (*before, *chunk)
+        )
+        rows += driver.fetchall()
+    return rows
+
+
+def run_many(connection: Connection, statement: ClauseElement, rows: Sequence[Any]) -> int:
+    """Run on the driver for each row of parameters. Return how many rows that changed."""
+    if not rows:
+        return 0
+    driver = cursor(connection)
+    driver.executemany(for_driver(statement, connection.dialect.name), rows)
+    return driver.rowcount
 
 
 @cache
@@ -40,11 +66,13 @@ def conflict_insert(dialect: str, table: Table) -> Any:
 
 
 @cache
-def upsert(dialect: str, table: Table, replaced: tuple[str, ...]) -> Any:
-    """An INSERT that replaces these columns of a row that is already there."""
+def upsert(dialect: str, table: Table, replaced: tuple[str, ...], by: str | None = None) -> Any:
+    """An INSERT that replaces these columns of a row with the same key, or the same `by`."""
     insert = conflict_insert(dialect, table)
     values = {name: insert.excluded[name] for name in replaced}
-    return insert.on_conflict_do_update(index_elements=table.primary_key, set_=values)
+    return insert.on_conflict_do_update(
+        index_elements=[by] if by else table.primary_key, set_=values
+    )
 
 
 def for_all(connection: Connection, statement: Executable, values: Sequence[Any]) -> list[Any]:

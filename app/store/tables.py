@@ -65,7 +65,6 @@ home = Table(
     Column("catalogue_revision", Text, nullable=False),
     # Random. It keys the hashes of deleted ids.
     Column("salt", Text, nullable=False, server_default=""),
-    Column("users_revision", Text, nullable=False, server_default=""),  # Of all users together.
 )
 
 sources = Table(
@@ -82,16 +81,14 @@ sources = Table(
 movies = Table(
     "movies",
     metadata,
-    # Counts up with no gaps, so that a key can index an array. No other table holds the id.
-    Column("movie_key", Integer, primary_key=True, autoincrement=False),
+    # Counts up, with few gaps, so that a key can index an array. No other table holds the id.
+    Column("movie_key", Integer, primary_key=True),
     Column("movie_id", MovieIdText, nullable=False, unique=True),
     Column("title", Text, nullable=False),
     Column("year", Integer),
     Column("genres", sa.JSON, nullable=False),
     Column("imdb_id", ImdbNumber),
     Column("available", Boolean, nullable=False),
-    # Kept in step by every write, which is cheaper than an index on ratings.movie_key.
-    Column("rating_count", Integer, nullable=False, server_default="0"),
     Column("reference", Boolean, nullable=False, server_default=sa.false()),  # A published movie.
     Column("tmdb_id", Integer),
     *(
@@ -100,7 +97,25 @@ movies = Table(
     ),
     Column("overview", Text),
     Column("runtime", Integer),
-    Column("change_number", BigInteger, nullable=False, server_default="0", index=True),
+    # The catalogue's, when the movie last changed.
+    Column("revision", Text, nullable=False, server_default="", index=True),
+)
+
+# Sharded counters: each open transaction has rows of its own, and the value is the sum of all.
+# This one is kept in step by every write, which is cheaper than an index on ratings.movie_key.
+rating_counts = Table(
+    "rating_counts",
+    metadata,
+    _movie_key(),
+    Column("shard", sa.SmallInteger, primary_key=True),
+    Column("ratings", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+user_revisions = Table(
+    "user_revisions",
+    metadata,
+    Column("shard", Integer, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False),
 )
 
 # The latest changes to `movies`. They lead from a worker's revision to the rows that it lacks.
@@ -109,6 +124,7 @@ catalogue_changes = Table(
     metadata,
     Column("number", BigInteger, primary_key=True, autoincrement=False),
     Column("replaced_revision", Text, nullable=False),
+    Column("revision", Text, nullable=False),
 )
 
 users = Table(

@@ -1,14 +1,14 @@
 """Queries on users."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, bindparam, delete, func, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, func, select, true, update
 
-from app.errors import ConflictError, unknown_user
-from app.store import deletions, movies
-from app.store.statements import VALUES, conflict_insert, for_all
+from app.errors import BusyError, ConflictError, unknown_user
+from app.store import deletions, movies, revisions
+from app.store.statements import VALUES, conflict_insert, run_for, run_many
 from app.store.tables import Record, events, home, new_revision, ratings, users
 from ml.data.records import User
 
@@ -18,8 +18,16 @@ PROFILE = ("user_id", "gender", "age", "occupation", "zip_code")
 REVISIONS = select(
     home.c.catalogue_revision, users.c.user_id, users.c.revision, users.c.reference
 ).outerjoin_from(home, users, users.c.user_id.in_(VALUES))
-_KEYS = select(users.c.user_id, users.c.user_key, users.c.reference).where(
-    users.c.user_id.in_(bindparam("values"))
+_RENEW = (
+    update(users)
+    .values(revision=bindparam("renewed"))
+    .where(users.c.user_id.in_(VALUES))
+    .returning(users.c.user_id, users.c.user_key, users.c.reference)
+)
+_FILL_IN = (
+    update(users)
+    .values({name: func.coalesce(users.c[name], bindparam(f"a_{name}")) for name in PROFILE[1:]})
+    .where(users.c.user_id == bindparam("user"))
 )
 _LISTED = select(
     *(users.c[name] for name in (*PROFILE, "reference")),
@@ -31,12 +39,12 @@ _LISTED = select(
         for name, table in (("rating_count", ratings), ("event_count", events))
     ),
 )
-_RENEW_ALL = update(home).values(users_revision=bindparam("revision"))
 
 
-def find(connection: Connection, user_ids: Sequence[str]) -> dict[str, Record]:
-    """Return the `user_key` and `reference` of those of the users who exist."""
-    return {row.user_id: row for row in for_all(connection, _KEYS, user_ids)}
+class Claimed(NamedTuple):
+    key: int
+    reference: bool
+    is_new: bool
 
 
 def get(connection: Connection, user_id: str) -> Record | None:
@@ -61,44 +69,76 @@ def every(connection: Connection, *, reference_only: bool = False) -> dict[int, 
 
 
 def create(connection: Connection, user: User) -> Record:
-    if get(connection, user.user_id):
+    if get(connection, user.user_id) or not claim(connection, [user.user_id])[user.user_id].is_new:
         raise ConflictError(f"The user id {user.user_id!r} is taken. Choose another.")
-    connection.execute(insert(users), _row(user, reference=False))
+    fill_in(connection, [user])
     return connection.execute(_LISTED.where(users.c.user_id == user.user_id)).one()
 
 
+def claim(
+    connection: Connection, user_ids: Iterable[str], *, reference: bool = False
+) -> dict[str, Claimed]:
+    """Lock these users until the commit, adding the new ones, and renew every revision.
+
+    Only what is read of them after this is sure to stay true, tombstones included.
+    """
+    wanted, revision = list(dict.fromkeys(user_ids)), new_revision()
+    claimed = _renew(connection, wanted, revision, is_new=False)
+    if new := [user_id for user_id in wanted if user_id not in claimed]:
+        rows = [(user_id, revision, reference) for user_id in new]
+        if run_many(connection, _add(connection.dialect.name), rows) < len(new):
+            raise BusyError  # Another write has just added one of them.
+        claimed |= _renew(connection, new, revision, is_new=True)
+    if claimed:
+        revisions.renew_users(connection)
+    return claimed
+
+
+def _renew(
+    connection: Connection, user_ids: Sequence[str], revision: str, is_new: bool
+) -> dict[str, Claimed]:
+    rows = run_for(connection, _RENEW, user_ids, revision)
+    return {user_id: Claimed(key, bool(reference), is_new) for user_id, key, reference in rows}
+
+
+@cache
+def _add(dialect: str) -> Any:
+    row = dict.fromkeys(("user_id", "revision", "reference"), "")
+    return conflict_insert(dialect, users).values(row).inline().on_conflict_do_nothing()
+
+
+def take_back(connection: Connection, unused: Iterable[Claimed]) -> None:
+    """Remove those of these users whom `claim` added."""
+    removing = delete(users).where(users.c.user_key == bindparam("key"))
+    if keys := [{"key": user.key} for user in unused if user.is_new]:
+        connection.execute(removing, keys)
+
+
 def touch(
-    connection: Connection, changed: Sequence[User], *, reference: bool = False
+    connection: Connection, user_ids: Iterable[str], *, reference: bool = False
 ) -> dict[str, int]:
-    """Start a write to these users: add the new ones, renew every revision, and return the keys."""
-    if not changed:
-        return {}
-    rows = [_row(user, reference) for user in changed]
-    connection.execute(_RENEW_ALL, {"revision": new_revision()})
-    stored = connection.execute(_add_or_renew(connection.dialect.name), rows).all()
-    for user_id, _, is_reference in stored:
-        if is_reference and not reference:
+    """Start a write to these users: claim them, and return their keys."""
+    claimed = claim(connection, user_ids, reference=reference)
+    for user_id, user in claimed.items():
+        if user.reference and not reference:
             raise ConflictError(
                 f"User {user_id!r} belongs to the published data and is read-only. "
                 "Choose another id, such as one with a prefix of your own."
             )
-    return {user_id: user_key for user_id, user_key, _ in stored}
-
-
-@cache
-def _add_or_renew(dialect: str) -> Any:
-    statement = conflict_insert(dialect, users)
-    # A profile is filled in where it has gaps, and never overwritten.
-    gaps = {name: func.coalesce(users.c[name], statement.excluded[name]) for name in PROFILE[1:]}
-    return statement.on_conflict_do_update(
-        index_elements=["user_id"], set_=gaps | {"revision": statement.excluded.revision}
-    ).returning(users.c.user_id, users.c.user_key, users.c.reference)
+    return {user_id: user.key for user_id, user in claimed.items()}
 
 
 def touch_existing(connection: Connection, user_id: str) -> int:
-    if not find(connection, [user_id]):
+    if not _renew(connection, [user_id], new_revision(), is_new=False):
         raise unknown_user(user_id)
-    return touch(connection, [User(user_id)])[user_id]
+    return touch(connection, [user_id])[user_id]
+
+
+def fill_in(connection: Connection, claimed: Iterable[User]) -> None:
+    """A profile is filled in where it has gaps, and never overwritten."""
+    profiles = (([getattr(user, name) for name in PROFILE[1:]], user.user_id) for user in claimed)
+    rows = [(*said, user_id) for said, user_id in profiles if said.count(None) < len(said)]
+    run_many(connection, _FILL_IN, rows)
 
 
 def remove(connection: Connection, user_id: str) -> None:
@@ -112,8 +152,3 @@ def remove(connection: Connection, user_id: str) -> None:
     last = max(filter(None, [last_event, *times.values()]), default=None)
     deletions.record_user(connection, user_id, last)
     connection.execute(delete(users).where(users.c.user_key == user_key))
-
-
-def _row(user: User, reference: bool) -> dict[str, Any]:
-    profile = {name: getattr(user, name) for name in PROFILE}
-    return profile | {"reference": reference, "revision": new_revision()}

@@ -9,7 +9,7 @@ from app.api import bodies
 from app.errors import SettingsError
 from app.main import create_app
 from app.settings import Settings
-from app.store import movies
+from app.store import movies, revisions
 from tests.helpers import ALIEN, TOY_STORY
 
 ARRIVAL = {
@@ -77,7 +77,7 @@ def test_a_worker_reads_only_what_changed_unless_it_is_far_behind(client, owner,
     read, every = [], movies.every
     assert ids(client, "/movies", q="zyzzyva") == []
     monkeypatch.setattr(movies, "every", lambda db: read.append(1) or every(db))
-    monkeypatch.setattr(movies, "CHANGES_KEPT", 2)
+    monkeypatch.setattr(revisions, "CHANGES_KEPT", 2)
     for numbers, whole_readings in (((77, 78), 0), ((79, 80, 81), 1)):
         for number in numbers:
             sync(owner, {"movie_id": number, "title": "Zyzzyva"})

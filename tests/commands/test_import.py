@@ -156,7 +156,7 @@ def test_shared_users_need_merge_which_keeps_newer_ratings(load, tmp_path):
         "a": [[1, 5, 200], [2, 1, 300], [3, 5, 200], [4, 1, 300]],
         "b": [[1, 1, 300]],
     }
-    assert query(tmp_path, "SELECT rating_count FROM movies ORDER BY movie_id") == [
+    assert query(tmp_path, "SELECT ratings FROM rating_counts ORDER BY movie_key") == [
         (2,),
         (1,),
         (1,),
@@ -226,7 +226,10 @@ def test_an_export_imports_into_another_home_and_overwrites_nothing(matinee, hom
     matinee("import", tmp_path / "out", home=tmp_path / "other")
     assert stored(tmp_path / "other") == stored(home)
     assert query(tmp_path / "other", "SELECT synthetic FROM sources") == [(True,)]
-    listed = "SELECT movie_id, title, year, genres, imdb_id, available, rating_count FROM movies"
+    listed = (
+        "SELECT movie_id, title, year, genres, imdb_id, available, ratings "
+        "FROM movies LEFT JOIN rating_counts USING (movie_key)"
+    )
     assert sorted(query(tmp_path / "other", listed)) == sorted(query(home, listed))
 
 

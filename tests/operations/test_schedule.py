@@ -5,9 +5,10 @@ import time
 import pytest
 
 from app.access import OPERATOR
-from app.service import schedule, training, users
+from app.service import schedule, training
 from app.service.service import Service
 from app.settings import Settings
+from app.store import ratings
 from app.store import users as stored_users
 from ml.data.records import Rating
 from ml.progress import quiet
@@ -33,7 +34,7 @@ def is_due_in(service, seconds):
 def rate(service, count):
     movies = service.state(OPERATOR).catalogue.movies[:20]
     given = [(f"new-{n // 20}", Rating(movies[n % 20].movie_id, 4)) for n in range(count)]
-    users.rate_many(service, given)
+    service.database.write(ratings.put, given)
 
 
 def train(service, **options):

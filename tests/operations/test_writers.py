@@ -7,7 +7,6 @@ import pytest
 from sqlalchemy import event
 
 from app.errors import UnavailableError
-from app.store import database
 from app.store.database import Database
 
 
@@ -37,10 +36,9 @@ def test_a_writer_gets_in_between_the_writes_of_a_busy_one(settings):
         assert sum(gaps_missed() for _ in range(5)) <= 10
 
 
-def test_a_writer_that_waits_too_long_is_told_so_and_can_write_later(settings, monkeypatch):
-    monkeypatch.setattr(database, "WRITE_WAIT_SECONDS", 0.05)
+def test_a_writer_that_waits_too_long_is_told_so_and_can_write_later(settings):
     waiting, busy = Database.open(settings), Database.open(settings)
-    with busy.writing(), pytest.raises(UnavailableError, match="locked"), waiting.writing():
+    with busy.writing(), pytest.raises(UnavailableError, match="locked"), waiting.writing(0.05):
         pass
     with waiting.writing() as connection:
         connection.exec_driver_sql("UPDATE home SET public = false")
