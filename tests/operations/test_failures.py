@@ -9,9 +9,10 @@ import pytest
 
 from app.access import api_key
 from app.settings import Settings
+from app.store.database import Database
 from app.store.registry import Registry
 from tests.helpers import absent, running, serving, succeed, wait_for
-from tests.operations.traffic import traffic
+from tests.operations.traffic import assert_consistent, traffic
 
 pytestmark = pytest.mark.slow
 
@@ -26,7 +27,8 @@ def kill_during(stage, seconds, *arguments):
         return command.process.poll() is None
 
 
-def test_kill_9_at_8_moments_during_writes(home):
+def test_kill_9_at_8_moments_during_writes(home, use_database):
+    use_database("sample")
     rng, key, loads = random.Random(0), api_key(Settings(home=home)), []
     for turn in range(9):
         with serving(home) as server:
@@ -39,6 +41,7 @@ def test_kill_9_at_8_moments_during_writes(home):
                     time.sleep(rng.uniform(0, 0.6))
                     server.kill()
                 loads.append(load)
+    assert_consistent(Database.open(Settings(home=home)))
 
 
 def test_kill_9_at_6_moments_during_import(tmp_path):

@@ -9,12 +9,15 @@ import pytest
 
 from app.access import api_key
 from app.settings import Settings
+from app.store import users
 from app.store.database import Database
 from app.store.registry import Registry
 from tests.helpers import program, serving, succeed, wait_for
-from tests.operations.traffic import traffic
+from tests.operations.traffic import REQUESTS_PER_ROUND, assert_consistent, traffic
 
 pytestmark = pytest.mark.slow
+
+STARS = {"rating": 4}
 
 
 def test_64_clients_on_2_workers(home, use_database):
@@ -25,11 +28,13 @@ def test_64_clients_on_2_workers(home, use_database):
             time.sleep(30)
         load.assert_flawless()
         load.assert_nothing_lost(owner)
-        print(f"{load.statuses[200]:,} requests, {load.statuses[200] // 4:,} of them writes")
+        assert_consistent(Database.open(Settings(home=home)))
+        rounds = load.statuses[200] / REQUESTS_PER_ROUND
+        print(f"{load.statuses[200]:,} requests, {2 * rounds:,.0f} of them writes")
 
         metrics = owner.get("/metrics/prometheus").text
         counted = re.search(r'matinee_requests_total{method="PUT".*status="200"} (.*)', metrics)
-        assert float(counted[1]) == load.statuses[200] / 4  # The sum over both workers.
+        assert float(counted[1]) == rounds  # The sum over both workers.
 
 
 def test_every_worker_switches_models_under_load_and_back(home, model):
@@ -72,13 +77,14 @@ def test_waiting_writes_do_not_hold_up_reads(home, use_database):
     use_database("sample")
     with serving(home) as server, ThreadPoolExecutor(60) as pool:
         owner = server.connect(api_key(Settings(home=home)))
-        with Database.open(Settings(home=home)).writing():  # As a long import would.
-            writes = [pool.submit(owner.post, "/users") for _ in range(60)]
+        with Database.open(Settings(home=home)).writing() as held:  # As a long import would.
+            users.claim(held, map(str, late := range(9000, 9060)))
+            writes = [pool.submit(owner.put, f"/users/{n}/ratings/1", json=STARS) for n in late]
             time.sleep(1)
             for path in ("/ready", "/users/1", "/users/1/recommendations", "/movies?q=alien"):
                 assert owner.get(path).is_success
             assert not any(write.done() for write in writes)
-        assert {write.result().status_code for write in writes} == {201}
+        assert {write.result().status_code for write in writes} == {200}
 
 
 def test_a_large_batch_does_not_hold_up_other_requests(home):

@@ -8,9 +8,12 @@ from contextlib import contextmanager
 
 import httpx2
 
+from app.store import histories, movies
 from tests.helpers import AMERICAN_BEAUTY
 
 MOVIES = range(10_001, 10_201)  # Ids of the sample.
+KINDS = ("watch", "watchlist", "click")  # None of them overrules a rating.
+REQUESTS_PER_ROUND = 5
 MAX_ROUNDS = 20_000
 
 
@@ -18,12 +21,14 @@ class Traffic:
     def __init__(self):
         self.statuses, self.versions = Counter(), set()
         self.acknowledged = {}  # By user, then by movie.
+        self.events = {}  # By user, the acknowledged pairs of movie and kind.
         self.stale_reads, self.cut_off = 0, []
         self.stopping, self.lock = threading.Event(), threading.Lock()
 
     def act(self, owner, user_id):
-        """Rate a movie, then check that the next answer, on whichever worker, knows of it."""
+        """Send a rating and an event, and check that the next answer, on any worker, knows."""
         rng, known = random.Random(user_id), self.acknowledged.setdefault(user_id, {})
+        done = self.events.setdefault(user_id, set())
         options = {
             "base_url": owner.base_url,
             "headers": owner.headers,
@@ -38,6 +43,10 @@ class Traffic:
                     put = writer.put(f"/users/{user_id}/ratings/{movie_id}", json={"rating": stars})
                     if put.is_success:
                         known[movie_id] = stars
+                    event = {"user_id": user_id, "movie_id": movie_id, "kind": rng.choice(KINDS)}
+                    post = writer.post("/events", json={"events": [event]})
+                    if post.is_success:
+                        done.add((movie_id, event["kind"]))
                     own = reader.post("/predict", json={"user_id": user_id, "movie_id": movie_id})
                     picks = reader.get(f"/users/{rng.randint(1, 1500)}/recommendations")
                     other = reader.post(
@@ -47,7 +56,7 @@ class Traffic:
                     self.cut_off.append(error)
                     return
                 with self.lock:
-                    self.statuses.update(r.status_code for r in (put, own, picks, other))
+                    self.statuses.update(r.status_code for r in (put, post, own, picks, other))
                     self.stale_reads += put.is_success and own.json().get("rated") != stars
                     self.versions.add(other.json().get("model_version"))
                 if self.stopping.is_set():
@@ -60,6 +69,24 @@ class Traffic:
         for user_id, known in self.acknowledged.items():
             rows = owner.get(f"/users/{user_id}/ratings?limit=1000").json().get("items", [])
             assert known.items() <= {row["movie_id"]: row["rating"] for row in rows}.items()
+            rows = owner.get(f"/users/{user_id}/events?limit=1000").json().get("items", [])
+            assert self.events[user_id] <= {(row["movie_id"], row["kind"]) for row in rows}
+
+
+def assert_consistent(database):
+    """The packed histories and the rating counts are what the tables say."""
+
+    def packed():
+        return {key: one.tobytes() for key, one in histories.of(connection, keys) if len(one)}
+
+    with database.writing() as connection:
+        keys = connection.exec_driver_sql("SELECT user_key FROM users").scalars().all()
+        stored = packed()
+        histories.repack(connection, keys)
+        assert stored == packed()
+        counted = connection.exec_driver_sql("SELECT movie_key, count(*) FROM ratings GROUP BY 1")
+        kept = {row.key: row.rating_count for row in movies.every(connection) if row.rating_count}
+        assert kept == dict(counted.all())
 
 
 @contextmanager
