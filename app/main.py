@@ -73,15 +73,15 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         telemetry={"tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
-    for resource in (
+    for resource in (  # The busiest first: each route that a request passes costs it time.
         predictions,
         recommendations,
+        events,
+        ratings,
         status,
         models,
         movies,
         users,
-        ratings,
-        events,
         personal,
         openapi,
         pages,

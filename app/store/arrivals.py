@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sqlalchemy import CompoundSelect, Connection, desc, func, select, union_all
 
 from app.store import histories
+from app.store.columns import as_one_row
 from app.store.tables import movies, users
 from ml.data.records import Kind
 
@@ -17,7 +18,7 @@ MAX_LATEST = 50_000  # On a site that busy, what came before these is hardly par
 def latest(connection: Connection, seconds: float, until: float = math.inf) -> NDArray[np.void]:
     """The last to arrive after this time, with the fields of `histories.ENTRIES`."""
     query = _after(seconds, until).order_by(desc("stored_at")).limit(MAX_LATEST)
-    return histories.as_array(connection.execute(query).all(), query.selected_columns)
+    return as_one_row(connection, query)
 
 
 def exist(connection: Connection, seconds: float, until: float) -> bool:

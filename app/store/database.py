@@ -55,6 +55,7 @@ class Database:
             pool_pre_ping=not self.is_sqlite,  # Recovers from a server's restart.
             pool_reset_on_return=None,
             pool_size=8,
+            pool_use_lifo=True,  # The last connection used has the latest pages in its cache.
             max_overflow=-1,  # The number of threads is the limit.
             hide_parameters=True,  # Ratings and ids stay out of errors and logs.
         )

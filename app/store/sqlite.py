@@ -1,24 +1,27 @@
 """A SQLite file that several processes share."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from os.path import samestat
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import lock_descriptor
 from sqlalchemy import Connection
 
 from app.errors import BusyError, UnavailableError
 from app.settings import WRITE_WAIT_SECONDS
 from app.store.statements import cursor
 
+# Often, or a waiter would miss the short gaps between another worker's writes.
+POLL_SECONDS = 0.002
+
 
 class SqliteFile:
     def __init__(self, path: Path) -> None:
         self.path, self._opened = path, path.stat()
-        # Asked for often, or a waiter would miss the short gaps between another worker's writes.
-        self._turn = FileLock(path.resolve().with_name(f".{path.name}.lock"), poll_interval=0.002)
+        self._lock_path = path.resolve().with_name(f".{path.name}.lock")
 
     def connect(self) -> sqlite3.Connection:
         self.require_in_place()  # SQLite would start an empty database under the old name.
@@ -41,13 +44,17 @@ class SqliteFile:
         a checkpoint (sqlite.org/wal.html, "The WAL-Reset Bug"). Its own write lock does not
         prevent that, since a commit checkpoints after letting go of it.
         """
+        deadline = time.monotonic() + wait_seconds
         try:
-            with self._turn.acquire(wait_seconds):
+            # Closing unlocks it. A FileLock would cost as much as all of a write's statements.
+            with self._lock_path.open("ab", buffering=0) as lock:
+                while not lock_descriptor(lock.fileno(), blocking=False):
+                    if time.monotonic() > deadline:
+                        raise BusyError
+                    time.sleep(POLL_SECONDS)
                 self.require_in_place()
                 yield
                 self.require_in_place()
-        except Timeout:
-            raise BusyError from None
         except OSError as error:
             raise UnavailableError(f"The database is unavailable: {error.strerror}.") from error
 

@@ -37,11 +37,11 @@ class ImdbNumber(sa.TypeDecorator[str]):
         return None if value is None else imdb_id_of(value)
 
 
-def _arrivals(table: str) -> sa.Index:
+def _arrivals(table: str, *covered: str) -> sa.Index:
     """It leaves out a home's first import, which so costs no more to store."""
     dated = sa.text("stored_at IS NOT NULL")
     return sa.Index(
-        f"ix_{table}_stored_at", "stored_at", sqlite_where=dated, postgresql_where=dated
+        f"ix_{table}_stored_at", "stored_at", *covered, sqlite_where=dated, postgresql_where=dated
     )
 
 
@@ -149,7 +149,7 @@ ratings = Table(
     Column("rated_at", Double),  # Seconds since 1970.
     # When it arrived. Null if no model can be older: it came with the home's first import.
     Column("stored_at", Double),
-    _arrivals("ratings"),
+    _arrivals("ratings", "rating", "rated_at"),
     sqlite_with_rowid=False,  # Stores each user's history in one run.
 )
 RATING_COLUMNS = ratings.c["user_key", "movie_key", "rating", "rated_at"]
@@ -162,7 +162,7 @@ events = Table(
     Column("kind", sa.SmallInteger, primary_key=True),  # A Kind.
     Column("at", Double),
     Column("stored_at", Double),
-    _arrivals("events"),
+    _arrivals("events", "at"),
     sqlite_with_rowid=False,
 )
 EVENT_COLUMNS = events.c["user_key", "movie_key", "kind", "at"]

@@ -62,11 +62,11 @@ def upgrade() -> None:
             sqlite_with_rowid=False,
         )
     dated = sa.text("stored_at IS NOT NULL")
-    for table in ("ratings", "events"):
+    for table, covered in {"ratings": ["rating", "rated_at"], "events": ["at"]}.items():
         op.create_index(
             f"ix_{table}_stored_at",
             table,
-            ["stored_at"],
+            ["stored_at", *covered],
             sqlite_where=dated,
             postgresql_where=dated,
         )
