@@ -49,7 +49,7 @@ class WriteQueue:
         self._service, self._is_sqlite = service, service.database.is_sqlite
         self._threads = ThreadPoolExecutor(1 if self._is_sqlite else POSTGRESQL_THREADS, "write")
         self._entries: dict[Entry, None] = {}  # In order of arrival.
-        self._leading: dict[Stage, Attempt] = {}  # What new writes wait for, and what rested ones.
+        self._leading: dict[Stage, Attempt] = {}  # The group that those at each stage wait for.
 
     def close(self) -> None:
         self._threads.shutdown()
@@ -99,7 +99,7 @@ class WriteQueue:
         attempt.add_done_callback(
             lambda _: loop.call_soon_threadsafe(self._settle, stage, attempt, group)
         )
-        if not self._is_sqlite:
+        if stage is Stage.NEW and not self._is_sqlite:
             loop.call_later(OVERTAKE_SECONDS, self._make_way, stage, attempt)
 
     def _patience(self, stage: Stage, group: list[Entry]) -> float:

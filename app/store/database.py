@@ -161,7 +161,9 @@ class Database:
                 self._file.begin(connection, patience)
                 revisions.begin(connection, shard=0)
             else:
-                connection.exec_driver_sql(f"BEGIN; SET LOCAL lock_timeout = {patience * 1000:.0f}")
+                timeout = f"SET LOCAL lock_timeout = {patience * 1000:.0f}"
+                # What is read after taking a lock must include what its last holder wrote.
+                connection.exec_driver_sql(f"BEGIN ISOLATION LEVEL READ COMMITTED; {timeout}")
                 taking = _TAKE_A_FREE_SHARD if of_users else _TAKE_SHARD_0
                 revisions.begin(connection, connection.exec_driver_sql(taking).scalar_one())
             yield connection

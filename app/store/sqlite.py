@@ -30,6 +30,7 @@ class SqliteFile:
             "journal_mode = WAL",
             "synchronous = FULL",  # A commit survives a power cut.
             "fullfsync = ON",  # On macOS too.
+            "wal_autocheckpoint = 4000",  # Pages. One that many commits changed is copied once.
             "foreign_keys = ON",
             "secure_delete = ON",  # Deleted rows are overwritten.
         ):
