@@ -45,7 +45,7 @@ def rows(
     members, movie_ids = _renamed(dataset, "member"), [one.movie_id for one in dataset.movies]
     user_ids = [user.user_id for user in members.users]
     with tempfile.TemporaryDirectory() as scratch:
-        settings = Settings(home=shutil.copytree(home, Path(scratch) / "home"))
+        settings = Settings.load(home=shutil.copytree(home, Path(scratch) / "home"))
         with closing(Database.open(settings)) as database:
             database.write(datasets.save, members, members.name, quiet)
         serve = (MATINEE, "serve", "--home", settings.home, "--port", "{port}")

@@ -10,13 +10,13 @@ _FRACTION = 2**60  # Times this, the fraction of a rating or a time is an intege
 _NULL = -1
 
 
-def as_one_row(connection: Connection, query: SelectBase[Any]) -> NDArray[np.void]:
+def as_one_row(connection: Connection, query: SelectBase) -> NDArray[np.void]:
     """An array with a field for each column, and NaN for NULL. No number may be negative.
 
     The database joins each column into one text. Row by row, the driver would pass the
     interpreter lock to and fro for every cell. Only integers are both quick and exact as text.
     """
-    columns, parts = query.subquery().columns, []
+    columns, parts = query.subquery().columns, list[Any]()
     for column in columns:
         if column.type.python_type is float:
             whole = cast(column, BigInteger)

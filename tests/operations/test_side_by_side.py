@@ -96,8 +96,9 @@ def write_as_others(owner):
 
 
 def is_waiting(database):
+    sql = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = "
     with database.reading() as connection:
-        return connection.exec_driver_sql("SELECT 1 FROM pg_locks WHERE NOT granted").first()
+        return connection.exec_driver_sql(f"{sql} 'Lock'").first()
 
 
 def test_others_write_while_an_import_is_open(owner, start_import, pool):
@@ -154,7 +155,12 @@ def test_an_import_sees_a_user_who_is_added_under_it(database, start_import):
 
 
 def test_an_import_that_loses_a_deadlock_starts_again(owner, database, start_import):
+    with database.reading() as connection:  # Whoever looks for the deadlock first loses it.
+        name = database.engine.url.database
+        connection.exec_driver_sql(f"ALTER DATABASE {name} SET deadlock_timeout = '4s'")
+    database.close()
     with database.writing(of_users=True) as held:
+        held.exec_driver_sql("SET LOCAL deadlock_timeout = '20s'")
         events.put(held, [events.Event("bo", 777, Kind.WATCH)])
         importing = start_import("ada,777,4,100\n")
         wait_for(lambda: is_waiting(database))
