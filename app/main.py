@@ -73,15 +73,15 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
         telemetry={"tracing": False, "metrics": False, "logs": False},
         redirect_slashes=False,  # Behind a proxy, the redirect would lose the prefix.
     )
-    for resource in (  # The busiest first: each route that a request passes costs it time.
+    for resource in (  # The busiest come early: each route that a request passes costs it time.
         predictions,
         recommendations,
-        events,
+        users,
         ratings,
+        events,
         status,
         models,
         movies,
-        users,
         personal,
         openapi,
         pages,
