@@ -37,11 +37,11 @@ class ImdbNumber(sa.TypeDecorator[str]):
         return None if value is None else imdb_id_of(value)
 
 
-def _arrivals(table: str) -> sa.Index:
+def _arrivals(table: str, *covered: str) -> sa.Index:
     """It leaves out a home's first import, which so costs no more to store."""
     dated = sa.text("stored_at IS NOT NULL")
     return sa.Index(
-        f"ix_{table}_stored_at", "stored_at", sqlite_where=dated, postgresql_where=dated
+        f"ix_{table}_stored_at", "stored_at", *covered, sqlite_where=dated, postgresql_where=dated
     )
 
 
@@ -65,7 +65,6 @@ home = Table(
     Column("catalogue_revision", Text, nullable=False),
     # Random. It keys the hashes of deleted ids.
     Column("salt", Text, nullable=False, server_default=""),
-    Column("users_revision", Text, nullable=False, server_default=""),  # Of all users together.
 )
 
 sources = Table(
@@ -82,16 +81,14 @@ sources = Table(
 movies = Table(
     "movies",
     metadata,
-    # Counts up with no gaps, so that a key can index an array. No other table holds the id.
-    Column("movie_key", Integer, primary_key=True, autoincrement=False),
+    # Counts up, with few gaps, so that a key can index an array. No other table holds the id.
+    Column("movie_key", Integer, primary_key=True),
     Column("movie_id", MovieIdText, nullable=False, unique=True),
     Column("title", Text, nullable=False),
     Column("year", Integer),
     Column("genres", sa.JSON, nullable=False),
     Column("imdb_id", ImdbNumber),
     Column("available", Boolean, nullable=False),
-    # Kept in step by every write, which is cheaper than an index on ratings.movie_key.
-    Column("rating_count", Integer, nullable=False, server_default="0"),
     Column("reference", Boolean, nullable=False, server_default=sa.false()),  # A published movie.
     Column("tmdb_id", Integer),
     *(
@@ -100,7 +97,25 @@ movies = Table(
     ),
     Column("overview", Text),
     Column("runtime", Integer),
-    Column("change_number", BigInteger, nullable=False, server_default="0", index=True),
+    # The catalogue's, when the movie last changed.
+    Column("revision", Text, nullable=False, server_default="", index=True),
+)
+
+# Sharded counters: each open transaction has rows of its own, and the value is the sum of all.
+# This one is kept in step by every write, which is cheaper than an index on ratings.movie_key.
+rating_counts = Table(
+    "rating_counts",
+    metadata,
+    _movie_key(),
+    Column("shard", sa.SmallInteger, primary_key=True),
+    Column("ratings", Integer, nullable=False),
+    sqlite_with_rowid=False,
+)
+user_revisions = Table(
+    "user_revisions",
+    metadata,
+    Column("shard", Integer, primary_key=True, autoincrement=False),
+    Column("revision", BigInteger, nullable=False),
 )
 
 # The latest changes to `movies`. They lead from a worker's revision to the rows that it lacks.
@@ -109,6 +124,7 @@ catalogue_changes = Table(
     metadata,
     Column("number", BigInteger, primary_key=True, autoincrement=False),
     Column("replaced_revision", Text, nullable=False),
+    Column("revision", Text, nullable=False),
 )
 
 users = Table(
@@ -133,7 +149,7 @@ ratings = Table(
     Column("rated_at", Double),  # Seconds since 1970.
     # When it arrived. Null if no model can be older: it came with the home's first import.
     Column("stored_at", Double),
-    _arrivals("ratings"),
+    _arrivals("ratings", "rating", "rated_at"),
     sqlite_with_rowid=False,  # Stores each user's history in one run.
 )
 RATING_COLUMNS = ratings.c["user_key", "movie_key", "rating", "rated_at"]
@@ -146,7 +162,7 @@ events = Table(
     Column("kind", sa.SmallInteger, primary_key=True),  # A Kind.
     Column("at", Double),
     Column("stored_at", Double),
-    _arrivals("events"),
+    _arrivals("events", "at"),
     sqlite_with_rowid=False,
 )
 EVENT_COLUMNS = events.c["user_key", "movie_key", "kind", "at"]
