@@ -8,17 +8,14 @@ from typing import Any
 
 import ml
 from app.store.registry import Registry
+from benchmarks import shelves
 from benchmarks.load import Request, median_seconds, server
-from benchmarks.measuring import MATINEE, best_of, run
+from benchmarks.measuring import MATINEE, best_of, in_ms, run
 from benchmarks.workloads import Workloads
 from ml.titles.normalising import display_title
 
 LENGTHS = (0, 5, 100, 1000, 5000)
 BY_LENGTH_HEADER = ["history length", *(f"{length:,}" for length in LENGTHS)]
-
-
-def _in_ms(seconds: float) -> str:
-    return f"{1000 * seconds:.2f} ms"
 
 
 def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[list[Any]]]]:
@@ -32,20 +29,18 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
 
     def in_python(method: Callable[..., object], length: int, *arguments: Any) -> str:
         histories = ([tuple(row.values()) for row in work.history(length)] for _ in range(15))
-        return _in_ms(median(best_of(1, partial(method, h, *arguments)) for h in histories))
+        return in_ms(median(best_of(1, partial(method, h, *arguments)) for h in histories))
 
     with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:
         client = served.client
-        for movie in added:
-            client.put(
-                f"/movies/{movie.movie_id}", json={"title": movie.title, "genres": ["Drama"]}
-            )
+        rows = [{"movie_id": m.movie_id, "title": m.title, "genres": m.genres} for m in added]
+        client.post("/movies", json={"movies": rows}).raise_for_status()
 
         def over_http(
             method: str, path: Callable[[int], str], body: Callable[[], Any] | None
         ) -> str:
             requests = (Request(method, path(n), body() if body else None) for n in range(1, 16))
-            return _in_ms(median_seconds(client, requests))
+            return in_ms(median_seconds(client, requests))
 
         def inline(path: str, length: int, **more: Any) -> str:
             return over_http(
@@ -84,15 +79,6 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
         others: list[tuple[str, str, Callable[[int], str], Callable[[], Any] | None]] = [
             ("the picks page", "GET", lambda _: "/", None),
             ("the report with its curves", "GET", lambda _: "/metrics?curves=true", None),
-            ("search, one letter", "GET", lambda n: f"/movies?q={chr(96 + n)}", None),
-            ("search, with a typo", "GET", lambda _: "/movies?q=godfater", None),
-            ("similar movies", "GET", lambda n: f"/movies/{n}/similar", None),
-            (
-                "top 10, a user not asked for before",
-                "GET",
-                lambda n: f"/users/{n}/recommendations",
-                None,
-            ),
             ("picks for a group of 2", "POST", lambda _: "/recommendations", lambda: group(2)),
             ("picks for a group of 20", "POST", lambda _: "/recommendations", lambda: group(20)),
             ("store one rating", "PUT", lambda n: f"/users/ada/ratings/{n}", lambda: {"rating": 4}),
@@ -111,6 +97,9 @@ def tables(dataset: ml.Dataset, home: Path) -> Iterator[tuple[list[str], list[li
             ),
         ]
         yield ["request", "time"], [[name, over_http(*request)] for name, *request in others]  # type: ignore[arg-type]
+
+    published = Workloads(len(dataset.users), [movie.movie_id for movie in dataset.movies])
+    yield shelves.HEADER, shelves.rows(published, home)
 
 
 def _commands(work: Workloads, home: Path) -> Iterator[list[Any]]:

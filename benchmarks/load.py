@@ -18,8 +18,8 @@ import httpx2
 from benchmarks.measuring import best_of
 
 KEY = "benchmark"
-SECONDS = 8
-WARM_UP_SECONDS = 10
+SECONDS = WARM_UP_SECONDS = 5
+ONCE_SECONDS = 3  # wrk waits this long even when every request has been answered.
 _JSON = {"Content-Type": "application/json"}
 
 
@@ -84,7 +84,7 @@ def rate(client: httpx2.Client, requests: Sequence[Request], *, once: bool = Fal
             file.write(f"{method}\t{path}\t{'' if body is None else json.dumps(body)}\n")
         file.flush()
         script = Path(__file__).with_name("replay.lua")
-        for seconds in (5,) if once else (WARM_UP_SECONDS, SECONDS):
+        for seconds in (ONCE_SECONDS,) if once else (WARM_UP_SECONDS, SECONDS):
             wrk = [
                 "wrk",
                 "-t1",

@@ -18,6 +18,10 @@ class Cost(NamedTuple):
         return f"{self.seconds:.1f} s, {self.peak_megabytes:,.0f} MB"
 
 
+def in_ms(seconds: float) -> str:
+    return f"{1000 * seconds:.2f} ms"
+
+
 def best_of(repeats: int, work: Callable[[], object]) -> float:
     """Seconds of the quickest run, the one that the machine disturbed least."""
 

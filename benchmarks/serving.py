@@ -3,13 +3,17 @@
 import json
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 import httpx2
 import joblib
+import numpy as np
 
+from app.api.fields import MAX_BATCH
+from app.store.statements import in_chunks
 from benchmarks.load import Rate, Request, free_port, median_seconds, rate, server
 from benchmarks.measuring import MATINEE
 from benchmarks.peers import textbook
@@ -18,6 +22,9 @@ from ml.data.matrix import RatingMatrix
 
 HEADER = ["request", "per second", "of the empty route", "p99"]
 UVICORN = (sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}")
+COPIES, ROUNDS = 2000, 3
+
+Row = dict[str, Any]
 
 
 def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
@@ -39,43 +46,63 @@ def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
         yield row(
             "the same, a fresh inline history of 100", rate(client, work.inline_predictions())
         )
-        raters = _add_raters(client, work)
+        copies = _Raters(client, "copy", _real_histories(ratings))
         just_rated = "the same, a user who has just rated"
-        yield row(just_rated, _just_rated(client, work, raters, prediction))
+        yield row(just_rated, copies.just_rated(work, prediction))
         yield row("top 10 for a stored user", rate(client, work.recommendations()))
-        yield row(just_rated, _just_rated(client, work, raters, top_ten))
+        yield row(just_rated, copies.just_rated(work, top_ten))
+        erratic = _Raters(client, "erratic", [work.history(100 + ROUNDS) for _ in range(500)])
+        yield row("the same, with 100 random ratings", erratic.just_rated(work, top_ten))
         batches = ({"pairs": work.pairs(10_000)} for _ in range(9))
         seconds = median_seconds(client, (Request("POST", "/predict/batch", b) for b in batches))
         yield row("pairs in `POST /predict/batch` of 10,000", Rate(10_000 / seconds, 0))
 
 
-def _add_raters(client: httpx2.Client, work: Workloads) -> list[str]:
-    users = [f"rater-{number}" for number in range(3000)]
-    for start in range(0, len(users), 100):
-        rows = [
-            row | {"user_id": u} for u in users[start : start + 100] for row in work.history(100)
-        ]
-        client.post("/ratings", json={"ratings": rows}).raise_for_status()
-    return users
-
-
-def _just_rated(
-    client: httpx2.Client,
-    work: Workloads,
-    users: list[str],
-    ask: Callable[[dict[str, Any]], Request],
-) -> Rate:
-    """wrk cannot leave the writes out of its time, so each round rates, then replays once."""
-    rates = []
-    for _ in range(3):
-        rated, asked = (
-            [pair | {"user_id": u} for u, pair in zip(users, work.pairs(len(users)), strict=True)]
-            for _ in range(2)
+def _real_histories(ratings: RatingMatrix) -> list[list[Row]]:
+    """Those of randomly chosen users, each in order of time."""
+    ids, histories = ratings.catalogue.ids, []
+    for user in np.random.default_rng(0).choice(ratings.user_count, COPIES, replace=False):
+        history = ratings.history(user)
+        entries = sorted(
+            zip(
+                *(one.tolist() for one in (history.rated_at, history.movies, history.stars)),
+                strict=True,
+            )
         )
-        rows = [pair | {"rating": 4} for pair in rated]
-        client.post("/ratings", json={"ratings": rows}).raise_for_status()
-        rates.append(rate(client, list(map(ask, asked)), once=True))
-    return sorted(rates)[1]
+        histories.append(
+            [{"movie_id": ids[m], "rating": stars, "rated_at": int(at)} for at, m, stars in entries]
+        )
+    return histories
+
+
+class _Raters:
+    """Stored users who hold back their last few ratings, to send them one at a time."""
+
+    def __init__(self, client: httpx2.Client, prefix: str, histories: list[list[Row]]) -> None:
+        self._client = client
+        self._histories = {f"{prefix}-{number}": rows for number, rows in enumerate(histories)}
+        self._send(
+            [
+                row | {"user_id": user}
+                for user, rows in self._histories.items()
+                for row in rows[:-ROUNDS]
+            ]
+        )
+
+    def just_rated(self, work: Workloads, ask: Callable[[Row], Request]) -> Rate:
+        """wrk cannot leave the writes out of its time, so each round rates, then replays once."""
+        users, rates = self._histories, []
+        for place in range(-ROUNDS, 0):
+            now = {"rated_at": int(time.time())}
+            self._send([rows[place] | now | {"user_id": user} for user, rows in users.items()])
+            asked = zip(users, work.pairs(len(users)), strict=True)
+            requests = [ask(pair | {"user_id": user}) for user, pair in asked]
+            rates.append(rate(self._client, requests, once=True))
+        return sorted(rates)[ROUNDS // 2]
+
+    def _send(self, rows: list[Row]) -> None:
+        for chunk in in_chunks(rows, MAX_BATCH):
+            self._client.post("/ratings", json={"ratings": chunk}).raise_for_status()
 
 
 def _peers(ratings: RatingMatrix, home: Path, work: Workloads) -> Iterator[tuple[str, Rate]]:

@@ -2,8 +2,11 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
 
 from ml.algorithms.viewer import Viewer
+from ml.data.catalogue import Catalogue
 
 # Sizes are counted in ratings, which take about 100 bytes each once folded in.
 CAPACITY = 4_000_000
@@ -42,6 +45,14 @@ class ViewerCache:
             while self._room < 0:
                 _, (_, dropped) = self._entries.popitem(last=False)
                 self._room += _size(dropped)
+
+    def among_more(self, catalogue: Catalogue, components: Mapping[str, Any]) -> "ViewerCache":
+        """A copy for a model that has only gained movies."""
+        with self._lock:
+            other, entries = ViewerCache(self._room), list(self._entries.items())
+        for user_id, (revision, viewer) in entries:
+            other._entries[user_id] = revision, viewer.among_more(catalogue, components)
+        return other
 
     def forget_rankings(self) -> None:
         """Each would keep the model that made it in memory, long after the trend has moved on."""

@@ -14,6 +14,7 @@ from app.store import movies
 from ml.data.filters import Filters
 from ml.data.records import Movie, MovieId, canonical_id
 from ml.errors import DataError, NotFoundError
+from ml.numerics.arrays import Indices
 from ml.titles.normalising import display_title
 
 MAX_CANDIDATES = 10
@@ -42,9 +43,7 @@ def describe(state: State, listed: Sequence[Movie]) -> list[MovieOut]:
     ]
 
 
-def find(
-    state: State, query: str, filters: Filters, nearest: bool = True, **ids: Any
-) -> list[Movie]:
+def find(state: State, query: str, filters: Filters, nearest: bool = True, **ids: Any) -> Indices:
     """Matches for the query, best-known first; with no query, every movie in order of id.
 
     `ids` may give an `imdb_id` or a `tmdb_id` that they must have.
@@ -53,19 +52,19 @@ def find(
         ordered = np.array(state.titles.search(query, state.popularity, nearest), dtype=int)
     else:
         ordered = state.in_order_of_id
-    passing = ordered[filters.mask(state.catalogue)[ordered]]
-    found = [state.catalogue.movies[index] for index in passing.tolist()]
-    for field, wanted in ids.items():
+    passes = filters.mask(state.catalogue)
+    for wanted in ids.values():
         if wanted is not None:
-            found = [movie for movie in found if getattr(movie, field) == wanted]
-    return found
+            passes &= state.catalogue.marked([state.by_outside_id.get(wanted, [])])
+    return ordered[passes[ordered]]
 
 
 def page(
     state: State, query: str, filters: Filters, limit: int, offset: int, **ids: Any
 ) -> Page[MovieOut]:
     found = find(state, query, filters, **ids)
-    return {"items": describe(state, found[offset : offset + limit]), "total": len(found)}
+    listed = [state.catalogue.movies[index] for index in found[offset : offset + limit]]
+    return {"items": describe(state, listed), "total": len(found)}
 
 
 def starters(state: State, limit: int, offset: int) -> Items[MovieOut]:
@@ -105,9 +104,9 @@ def id_of(state: State, id_or_title: str) -> MovieId:
 
 
 def the_one_titled(state: State, title: str) -> Movie:
-    named = sorted(state.titles.named(title))
-    found = [state.catalogue.movies[index] for index in named]
-    found = found or find(state, title, Filters(), nearest=False)  # Nobody looks this one over.
+    # Nobody looks this one over, so a near miss will not do.
+    indices = sorted(state.titles.named(title)) or find(state, title, Filters(), nearest=False)
+    found = [state.catalogue.movies[index] for index in indices]
     if not found:
         raise NotFoundError(f"No movie's title matches {title!r}.")
     if len(found) > 1:

@@ -1,6 +1,7 @@
 """Predictions as the API and the command line both give them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import compress
 from typing import Any, cast
 
 from app.access import OPERATOR, Access
@@ -27,7 +28,7 @@ def predict_one(
     threshold: float = DEFAULT_THRESHOLD,
     explain: bool = False,
 ) -> PredictionOut:
-    answer = _answer(model.predict(viewer, movie_id, name), user_id, model, name, threshold)
+    [answer] = _answers([user_id], [model.predict(viewer, movie_id, name)], model, name, threshold)
     if explain:
         answer["because"] = as_reasons(model.explain(viewer, movie_id, name))
     return answer
@@ -41,15 +42,17 @@ def predict_pairs(
     threshold: float = DEFAULT_THRESHOLD,
 ) -> list[PredictionOut | PairError]:
     """Answer (user_id, movie_id) pairs in order. One with an unknown id gets an `error`."""
-    pairs = [(user_id, canonical_id(movie_id)) for user_id, movie_id in pairs]
     state, viewers = service.viewers(list(dict(pairs)), access)
     model, movies = state.model, state.catalogue.index_of
-    known = [(viewers[user], movie) for user, movie in pairs if user in viewers and movie in movies]
-    predictions = iter(model.predict_many(known, name))
+    is_known = [
+        user_id in viewers and (movie_id in movies or canonical_id(movie_id) in movies)
+        for user_id, movie_id in pairs
+    ]
+    known = list(compress(pairs, is_known))
+    predictions = model.predict_many([(viewers[user], movie) for user, movie in known], name)
+    answers = iter(_answers([user for user, _ in known], predictions, model, name, threshold))
 
-    def answer(user_id: str, movie_id: MovieId) -> PredictionOut | PairError:
-        if user_id in viewers and movie_id in movies:
-            return _answer(next(predictions), user_id, model, name, threshold)
+    def failure(user_id: str, movie_id: MovieId) -> PairError:
         error = unknown_movie(movie_id) if user_id in viewers else access.no_such_user(user_id)
         return {
             "user_id": user_id,
@@ -57,7 +60,10 @@ def predict_pairs(
             "error": str(error),
         }
 
-    return [answer(*pair) for pair in pairs]
+    return [
+        next(answers) if is_answered else failure(*pair)
+        for pair, is_answered in zip(pairs, is_known, strict=True)
+    ]
 
 
 def predict_in_steps(
@@ -73,26 +79,29 @@ def as_reasons(reasons: Iterable[Any]) -> list[Reason]:
     return [cast(Reason, reason._asdict()) for reason in reasons]
 
 
-def _answer(
-    prediction: Prediction,
-    user_id: str | None,
+def _answers(
+    user_ids: Sequence[str | None],
+    predictions: Sequence[Prediction],
     model: Model,
     name: ClassifierName,
     threshold: float,
-) -> PredictionOut:
-    movie_id, title, probability, expected_rating, basis, rated, raw_probability = prediction
-    answer: PredictionOut = {
-        "user_id": user_id,
-        "movie_id": movie_id,
-        "title": title,
-        "prediction": "like" if probability >= threshold else "dislike",
-        "probability": probability,
-        "expected_rating": expected_rating,
-        "basis": basis,
-        "rated": rated,
-        "model": name,
-        "model_version": model.version,
-    }
-    if raw_probability is not None:
-        answer["raw_probability"] = raw_probability
-    return answer
+) -> list[PredictionOut]:
+    answers = []
+    for user_id, prediction in zip(user_ids, predictions, strict=True):
+        movie_id, title, probability, expected_rating, basis, rated, raw_probability = prediction
+        answer: PredictionOut = {
+            "user_id": user_id,
+            "movie_id": movie_id,
+            "title": title,
+            "prediction": "like" if probability >= threshold else "dislike",
+            "probability": probability,
+            "expected_rating": expected_rating,
+            "basis": basis,
+            "rated": rated,
+            "model": name,
+            "model_version": model.version,
+        }
+        if raw_probability is not None:
+            answer["raw_probability"] = raw_probability
+        answers.append(answer)
+    return answers

@@ -1,9 +1,11 @@
 """What a worker holds in memory for one model and one revision of the catalogue."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +19,7 @@ from app.store.movies import COUNTS, Stored
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.data.history import History
-from ml.data.records import Movie, id_order
+from ml.data.records import Movie
 from ml.numerics.arrays import Indices
 from ml.recommender.model import Model
 from ml.titles.matching import Matcher
@@ -58,7 +60,12 @@ class State:
             return None
         other = copy(self)
         other.revision, changed = revision, other._take(stored)
-        for derived in ("matcher", "in_order_of_id"):
+        if other._model and (changed >= len(self.catalogue)).all():
+            # Movies were only added, as each event on an unknown one does.
+            kept = self.viewers.among_more(other.catalogue, other._model.components)
+            if not self._has_cut_histories:  # Asked last, since other threads go on filling it.
+                other.viewers = kept
+        for derived in ("matcher", "in_order_of_id", "by_outside_id"):
             vars(other).pop(derived, None)
         if titles := vars(other).pop("titles", None):
             other._older_titles = titles, changed
@@ -72,7 +79,7 @@ class State:
         listed = [row.movie for row in stored if self._live or row.is_open]
         self.catalogue, changed = self.catalogue.updated([*withdrawn, *listed])
         self._model = self._model and self._model.with_catalogue(self.catalogue, changed)
-        self.viewers = ViewerCache()
+        self.viewers, self._has_cut_histories = ViewerCache(), False
         more_keys = max((row.key for row in stored), default=0) + 2 - len(self._indices)
         self._indices = np.pad(self._indices, (0, max(more_keys, 0)), constant_values=-1)
         added = 0, len(self.catalogue) - len(self._keys)
@@ -99,7 +106,11 @@ class State:
     def history(self, entries: NDArray[np.void]) -> History:
         """Entries of movies that were added since this state was built wait for the next one."""
         history = self.indexed(entries)
-        return history[history.movies >= 0]
+        known = history.movies >= 0
+        if np.count_nonzero(known) == len(known):
+            return history
+        self._has_cut_histories = True
+        return history[known]
 
     def indexed(self, entries: NDArray[np.void]) -> History:
         movies = self._indices.take(entries["movie_key"], mode="clip")
@@ -126,7 +137,18 @@ class State:
 
     @cached_property
     def in_order_of_id(self) -> Indices:
-        return self.catalogue.indices(sorted(self.catalogue.index_of, key=id_order))
+        ids = self.catalogue.index_of
+        texts = {one for one in ids if isinstance(one, str)}
+        return self.catalogue.indices(sorted(filterfalse(texts.__contains__, ids)) + sorted(texts))
+
+    @cached_property
+    def by_outside_id(self) -> dict[str | int, list[int]]:
+        """Movies by their `imdb_id`, which is text, and by their `tmdb_id`."""
+        found = defaultdict(list)
+        for index, movie in enumerate(self.catalogue.movies):
+            for outside_id in filter(None, (movie.imdb_id, movie.tmdb_id)):
+                found[outside_id].append(index)
+        return found
 
     @cached_property
     def titles(self) -> TitleIndex:

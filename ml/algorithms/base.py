@@ -8,11 +8,13 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from ml.algorithms.head import MAX_HEAD_MOVIES, HeadIndex
+from ml.algorithms.pairs import Pairs
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.data.matrix import Counts, RatingMatrix
 from ml.data.partitions import Partitioned
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Real, Vector, compiled
 
 BORROWED = "borrowed_"  # Before the name of a component that was fitted on borrowed data alone.
 
@@ -64,7 +66,7 @@ class LikeComponent(Component):
 
     @abstractmethod
     def fold_in(self, viewer: Viewer) -> Any:
-        """Do the work that depends on the viewer alone. The result is passed back as `state`."""
+        """Do the work that depends on the viewer alone. The result is the viewer's state."""
 
     @property
     @abstractmethod
@@ -72,8 +74,8 @@ class LikeComponent(Component):
         """The names of the signals, in their order, under the headings that the report shows."""
 
     @abstractmethod
-    def signals(self, state: Any, movies: Indices) -> Floats:
-        """Shape (movies, signals), for movies that the viewer has not rated."""
+    def signals(self, states: Sequence[Any], pairs: Pairs) -> Floats:
+        """Shape (pairs, signals), for movies that their viewers have not rated."""
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
         """Shape (movies, ratings): a cheap estimate of how hard each rating pulls on each movie."""
@@ -105,4 +107,14 @@ class InterestComponent(Component):
 
 
 def pulls_of(stars: Floats, like_above: float, pulls: Pulls) -> Floats:
-    return np.interp(stars - like_above, (-2, -1, 0, 1, 2), pulls)
+    return _interpolated(np.ascontiguousarray(stars, float), like_above, np.array(pulls, float))
+
+
+@compiled
+def _interpolated(stars: Vector, like_above: Real, pulls: Vector) -> Vector:
+    values = np.empty(len(stars))
+    for at, given in enumerate(stars):
+        place = min(max(given - like_above + 2, 0), 4)
+        below = int(place) if place < 4 else 3
+        values[at] = pulls[below] * (below + 1 - place) + pulls[below + 1] * (place - below)
+    return values

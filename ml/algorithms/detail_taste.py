@@ -58,13 +58,18 @@ class DetailTaste(InterestComponent):
         return signals
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
-        own, pulls = viewer.activity.movies, np.ones(1)
-        rows = [self.likeness(np.array([movie]), pulls)[own] for movie in movies]
-        return np.reshape(rows, (len(movies), len(own))) * self._pulls(viewer)
+        own = viewer.activity.movies
+        if len(own) < len(movies):  # Likeness is symmetric, so the shorter list will do.
+            return self._between(own, movies).T * self._pulls(viewer)
+        return self._between(movies, own) * self._pulls(viewer)
 
     def likeness(self, movies: Indices, weights: Floats) -> Floats:
         """Every movie's likeness to these, as a weighted sum. Their own is left at 0."""
         return _likeness(movies, weights, len(self.counts), *self._tables)
+
+    def _between(self, movies: Indices, others: Indices) -> Floats:
+        rows = [self.likeness(np.array([movie]), np.ones(1))[others] for movie in movies]
+        return np.reshape(rows, (len(movies), len(others)))
 
     def _pulls(self, viewer: Viewer) -> Floats:
         pulls = pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)

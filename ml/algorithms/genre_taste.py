@@ -15,6 +15,7 @@ from ml.algorithms.base import InterestComponent, Pulls, TrainingData, pulls_of
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Integers, Matrix32, Real, Vector, compiled
 
 
 @dataclass(frozen=True)
@@ -54,18 +55,30 @@ class GenreTaste(InterestComponent):
         return replace(self, vectors=_vectors(catalogue, self.genres))
 
     def signals(self, viewer: Viewer) -> Floats:
-        weights, own = self._entries(viewer)
+        entries = viewer.activity.movies, self._pulls(viewer)
         prior, floor = self.settings.prior_entries, self.settings.floor
-        share = (own @ weights + prior * self.usual).clip(0) / (np.abs(weights).sum() + prior)
-        return np.log((share + floor) / (self.usual + floor), dtype=np.float32)[None] @ self.vectors
+        return _lifts(*entries, self.vectors, self.usual, prior, floor) @ self.vectors
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
-        weights, own = self._entries(viewer)
-        return self.vectors[:, movies].T @ own * weights
+        own = self.vectors.take(viewer.activity.movies, axis=1)
+        return self.vectors[:, movies].T @ own * self._pulls(viewer)
 
-    def _entries(self, viewer: Viewer) -> tuple[Floats, Floats]:
-        weights = pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
-        return weights, self.vectors.take(viewer.activity.movies, axis=1)
+    def _pulls(self, viewer: Viewer) -> Floats:
+        return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
+
+
+@compiled
+def _lifts(
+    movies: Integers, pulls: Vector, vectors: Matrix32, usual: Vector, prior: Real, floor: Real
+) -> Matrix32:
+    """Shape (1, genres)."""
+    lifts, weight = np.empty((1, len(usual)), dtype=np.float32), np.abs(pulls).sum() + prior
+    for genre in range(len(usual)):
+        total = prior * usual[genre]
+        for at in range(len(movies)):
+            total += pulls[at] * vectors[genre, np.uintp(movies[at])]
+        lifts[0, genre] = np.log((max(total, 0) / weight + floor) / (usual[genre] + floor))
+    return lifts
 
 
 def _vectors(catalogue: Catalogue, genres: list[str]) -> Floats:

@@ -14,9 +14,9 @@ from ml.algorithms.base import InterestComponent
 from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
-from ml.data.history import rules_out
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integers, Matrix32, Real, Vector, compiled
+from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, Vector32, compiled
+from ml.numerics.selection import largest
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ class ItemItem(InterestComponent):
         return replace(self, movie_count=len(catalogue))
 
     def signals(self, viewer: Viewer) -> Floats:
-        rows = self._rows.take(viewer.activity.movies)
-        pulls, closed = self.pulls(viewer), rows[rules_out(viewer.activity.kinds)]
-        scaled = _scaled_sums(self.weights, rows, pulls, closed, self.settings.damping)
+        activity, damping = viewer.activity, self.settings.damping
+        entries = activity.movies, self.pulls(viewer), activity.ruled_out
+        scaled = _scaled_sums(self.weights, self._rows, *entries, damping)
         np.arcsinh(scaled[0], out=scaled[0])
-        return scaled.take(self._rows, axis=1)
+        return _by_movie(scaled, self.head.movies, self.movie_count)
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
         rows = self._rows.take(viewer.activity.movies)
@@ -53,21 +53,48 @@ class ItemItem(InterestComponent):
 
 
 @compiled
+def _sum_of_rows(table: Matrix32, rows: Integers, weights: Vector32) -> Vector32:
+    """Four rows at a time, which reads memory almost twice as fast as one."""
+    total, in_fours = np.zeros(table.shape[1], dtype=np.float32), len(rows) // 4 * 4
+    for at in range(0, in_fours, 4):
+        a, b, c, d = table[rows[at]], table[rows[at + 1]], table[rows[at + 2]], table[rows[at + 3]]
+        of_a, of_b, of_c, of_d = weights[at : at + 4]
+        for i in range(len(total)):
+            total[i] += of_a * a[i] + of_b * b[i] + of_c * c[i] + of_d * d[i]
+    for at in range(in_fours, len(rows)):
+        for i in range(len(total)):
+            total[i] += weights[at] * table[rows[at], i]
+    return total
+
+
+@compiled
 def _scaled_sums(
-    table: Matrix32, rows: Integers, weights: Vector, closed: Integers, damping: Real
+    table: Matrix32,
+    row_of: Integers,
+    movies: Integers,
+    pulls: Vector,
+    closed: Integers,
+    damping: Real,
 ) -> Matrix32:
-    sums = np.zeros((2, table.shape[1]), dtype=np.float32)
-    total = sums[0]
+    heard = np.flatnonzero(pulls)
+    rows, weights = row_of[movies[heard]], pulls[heard].astype(np.float32)
+    total = _sum_of_rows(table, rows, weights)
     for at, row in enumerate(rows):
-        if weights[at]:
-            weight = np.float32(weights[at])
-            for column in range(len(total)):
-                total[column] += weight * table[row, column]
-            total[row] -= weight * table[row, row]  # A click or a wish is no evidence against it.
-    for row in closed:
-        total[row] = 0
-    spread, most = np.float32(total.std() + 1e-9), np.float32(total.max() + damping)
+        total[row] -= weights[at] * table[row, row]  # A click or a wish is no evidence against it.
+    for movie in closed:
+        total[row_of[movie]] = 0
+    spread, most = np.float32(total.std() + 1e-9), np.float32(largest(total) + damping)
+    sums = np.empty((2, len(total)), dtype=np.float32)
     for column in range(len(total)):
-        sums[1, column] = total[column] / most
-        total[column] /= spread
+        sums[0, column], sums[1, column] = total[column] / spread, total[column] / most
     return sums
+
+
+@compiled
+def _by_movie(by_row: Matrix32, head: Integers, movie_count: Integer) -> Matrix32:
+    signals = np.empty((len(by_row), movie_count), dtype=np.float32)
+    for signal in range(len(signals)):
+        signals[signal] = by_row[signal, -1]
+        for row, movie in enumerate(head):
+            signals[signal, np.uintp(movie)] = by_row[signal, row]
+    return signals

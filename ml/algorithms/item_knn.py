@@ -8,7 +8,9 @@ With e[j] the viewer's leave-one-out residual for each rated movie j, and s a si
 `_similarities` gives the four kinds of s.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,9 +19,10 @@ from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.factorization.variational import Solved
 from ml.algorithms.head import HeadIndex
+from ml.algorithms.pairs import Pairs, joined, sparse_row
 from ml.algorithms.viewer import Viewer
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Cube16, Integers, Matrix, Real, Vector, compiled
+from ml.numerics.compiled import Integers, Matrix, Matrix32, Packed, Real, Vector, compiled
 from ml.numerics.linear_algebra import cross_products, ridge_inverse
 from ml.numerics.parallel import in_blocks
 
@@ -81,16 +84,23 @@ class ItemKnn(LikeComponent):
     def signal_groups(self) -> dict[str, list[str]]:
         return {"neighbouring movies": [*KINDS, *(f"{kind}_mass" for kind in KINDS)]}
 
-    def fold_in(self, viewer: Viewer) -> tuple[Indices, Floats]:
-        return self.head(viewer.history.movies), viewer.state(Factors.name).loo_residuals
+    def fold_in(self, viewer: Viewer) -> Floats:
+        residuals = viewer.state(Factors.name).loo_residuals
+        return sparse_row(self.head(viewer.history.movies), residuals)
 
-    def signals(self, state: tuple[Indices, Floats], movies: Indices) -> Floats:
-        rows = self.head(movies)
-        return _signals(*state, self.similarities, self.units, self.settings.prior_mass, rows)
+    def signals(self, states: Sequence[Floats], pairs: Pairs) -> Floats:
+        asked = joined(states), pairs.starts, pairs.viewers, self.head(pairs.movies)
+        return _signals(*asked, self._packed, self.units, self.settings.prior_mass)
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
-        rated, residuals = viewer.state(self.name)
-        return self.similarities[self.head(movies)[:, None], rated] @ self.units * residuals
+        rated, residuals = viewer.state(self.name).T
+        neighbours = self.similarities[self.head(movies)[:, None], rated.astype(np.intp)]
+        return neighbours @ self.units * residuals
+
+    @cached_property
+    def _packed(self) -> Indices:
+        """The four kinds as one number, the first in its lowest bits."""
+        return self.similarities.view(np.int64)[:, :, 0]
 
 
 def _co_occurrences(users: Solved, head: HeadIndex) -> tuple[Floats, ...]:
@@ -122,23 +132,29 @@ def _similarities(
 
 @compiled
 def _signals(
-    rated: Integers,
-    residuals: Vector,
-    similarities: Cube16,
+    entries: Matrix32,
+    starts: Integers,
+    viewers: Integers,
+    rows: Integers,
+    similarities: Packed,
     units: Vector,
     prior_mass: Real,
-    rows: Integers,
 ) -> Matrix:
-    signals = np.empty((len(rows), 2 * len(units)))
-    for at, row in enumerate(rows):
-        neighbours = similarities[row]
+    # Indices are unsigned, so that none is checked for wrapping.
+    rated, residuals = entries[:, 0].astype(np.uint32), entries[:, 1].copy()
+    signals, read = np.empty((len(rows), 2 * len(units))), np.empty(len(rated), dtype=np.int64)
+    for pair, viewer in enumerate(viewers):
+        first, end = np.uintp(starts[viewer]), np.uintp(starts[viewer + 1])
+        neighbours = similarities[rows[pair]]
+        for at in range(first, end):  # In a loop of their own, the waits for memory overlap.
+            read[at] = neighbours[rated[at]]
         for kind in range(len(units)):
-            total, steps = 0.0, 0
-            for rating in range(len(rated)):
-                similarity = neighbours[np.uintp(rated[rating]), kind]  # Unsigned: no wrapping.
-                total += similarity * residuals[rating]
+            total = steps = np.float32(0)
+            for at in range(first, end):
+                similarity = np.float32(np.int16(read[at] >> 16 * kind))
+                total += similarity * residuals[at]
                 steps += abs(similarity)
             mass = steps * units[kind] + prior_mass
-            signals[at, kind] = total * units[kind] / np.sqrt(mass)
-            signals[at, len(units) + kind] = np.log(mass)
+            signals[pair, kind] = total * units[kind] / np.sqrt(mass)
+            signals[pair, len(units) + kind] = np.log(mass)
     return signals

@@ -9,14 +9,16 @@ x are their ratings of other movies. With N[c, f] the sum of feature f within cl
 These are the posteriors of scikit-learn's MultinomialNB (McCallum and Nigam, 1998).
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, Self
+from typing import Literal, Self
 
 import numpy as np
 from scipy import sparse
 
 from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.head import HeadIndex
+from ml.algorithms.pairs import Pairs, joined, sparse_row
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix, like_rates
@@ -38,14 +40,6 @@ class Settings:
     fit_prior: bool = True
     # Ratings are not independent, so their evidence is scaled down by their number plus this.
     damping: float = 5
-
-
-class Features(NamedTuple):
-    """A sparse row."""
-
-    columns: Indices
-    counts: Floats
-    in_head: int  # How many of the ratings are of movies that have a column.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,33 +79,39 @@ class NaiveBayes(LikeComponent):
     def signal_groups(self) -> dict[str, list[str]]:
         return {"Naive Bayes": ["like_rate", "evidence_mean", "evidence_total"]}
 
-    def fold_in(self, viewer: Viewer) -> Features:
+    def fold_in(self, viewer: Viewer) -> Floats:
+        """The viewer's features, as a sparse row."""
         rows, width = self.head(viewer.history.movies), FEATURES_PER_MOVIE[self.settings.encoding]
-        return Features(
-            *_encode(rows, viewer.history.stars, len(self.head), width, self.like_above)
-        )
+        return sparse_row(*_encode(rows, viewer.history.stars, width, self.like_above))
 
-    def raw_log_odds(self, state: Features, movies: Indices) -> Floats:
+    def raw_log_odds(self, states: Sequence[Floats], pairs: Pairs) -> Floats:
         """The classifier's own posterior, which is far too sure of itself."""
-        evidence = _evidence(state.columns, state.counts, self.log_ratios, self.head(movies))
-        return self.class_prior[self.rated(movies)] + evidence
+        return self.class_prior[self.rated(pairs.movies)] + self._evidence(states, pairs)[0]
 
-    def signals(self, state: Features, movies: Indices) -> Floats:
-        evidence = _evidence(state.columns, state.counts, self.log_ratios, self.head(movies))
-        length = state.in_head + self.settings.damping
-        return _signals(self.like_rate, self.rated(movies), evidence, length)
+    def signals(self, states: Sequence[Floats], pairs: Pairs) -> Floats:
+        evidence = self._evidence(states, pairs)
+        return _signals(self.like_rate, self.rated(pairs.movies), evidence, self.settings.damping)
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
-        columns, counts, _ = viewer.state(self.name)
-        return counts * self.log_ratios[self.head(movies)[:, None], columns]
+        columns, counts = viewer.state(self.name).T
+        return counts * self.log_ratios[self.head(movies)[:, None], columns.astype(np.intp)]
 
     def knows(self, viewer: Viewer) -> bool:
-        return viewer.state(self.name).in_head > 0
+        return bool((viewer.state(self.name)[:, 0] < self._tail_column).any())
+
+    def _evidence(self, states: Sequence[Floats], pairs: Pairs) -> Floats:
+        features, rows = joined(states), self.head(pairs.movies)
+        table, tail = self.log_ratios, self._tail_column
+        return _evidence(features, pairs.starts, pairs.viewers, rows, table, tail)
+
+    @property
+    def _tail_column(self) -> int:
+        return self.log_ratios.shape[1] - FEATURES_PER_MOVIE[self.settings.encoding]
 
 
 def feature_matrix(ratings: RatingMatrix, head: HeadIndex, encoding: Encoding) -> sparse.csr_array:
     width, rows = FEATURES_PER_MOVIE[encoding], head(ratings.movies)
-    columns, counts, _ = _encode(rows, ratings.stars, len(head), width, ratings.like_above)
+    columns, counts = _encode(rows, ratings.stars, width, ratings.like_above)
     entries = counts.astype(np.float32), columns.astype(np.int32), ratings.starts
     shape = (ratings.user_count, (len(head) + 1) * width)
     return sparse.csr_array(entries, shape=shape)[:, :-width]
@@ -155,34 +155,44 @@ def _own_features(targets: Indices, encoding: Encoding) -> tuple[Indices, Indice
 
 @compiled
 def _encode(
-    rows: Integers, stars: Vector, tail: Integer, width: Integer, like_above: Real
-) -> tuple[Integers, Vector, Integer]:
-    """Return the fields of Features. The encoding is told by its `width` for each movie."""
-    columns, counts, in_head = np.empty(len(rows), dtype=np.intp), np.ones(len(rows)), 0
+    rows: Integers, stars: Vector, width: Integer, like_above: Real
+) -> tuple[Integers, Vector]:
+    """Each rating's column and count. The encoding is told by its `width` for each movie."""
+    columns, counts = np.empty(len(rows), dtype=np.intp), np.ones(len(rows))
     for at, row in enumerate(rows):
-        in_head += row < tail
         if width == 1:
             columns[at], counts[at] = row, stars[at]
         else:
             columns[at] = 2 * row + (stars[at] > like_above)
-    return columns, counts, in_head
+    return columns, counts
 
 
 @compiled
-def _evidence(columns: Integers, counts: Vector, table: Matrix32, rows: Integers) -> Vector:
-    """The log-likelihood ratio of like to dislike, for each movie's row."""
-    evidence = np.empty(len(rows))
-    for at, row in enumerate(rows):
-        ratios, total = table[row], 0.0
-        for feature in range(len(columns)):
-            total += counts[feature] * ratios[np.uintp(columns[feature])]  # Unsigned: no wrapping.
-        evidence[at] = total
+def _evidence(
+    features: Matrix32,
+    starts: Integers,
+    viewers: Integers,
+    rows: Integers,
+    table: Matrix32,
+    tail_column: Integer,
+) -> Matrix:
+    """For each pair, the log-likelihood ratio of like to dislike, and the ratings behind it."""
+    columns, counts = features[:, 0].astype(np.uint32), features[:, 1].copy()
+    evidence = np.empty((2, len(rows)))
+    for pair, viewer in enumerate(viewers):
+        ratios, total, in_head = table[rows[pair]], 0.0, 0
+        # Indices are unsigned, so that none is checked for wrapping.
+        for at in range(np.uintp(starts[viewer]), np.uintp(starts[viewer + 1])):
+            total += counts[at] * np.float64(ratios[columns[at]])
+            in_head += columns[at] < tail_column
+        evidence[0, pair], evidence[1, pair] = total, in_head
     return evidence
 
 
 @compiled
-def _signals(like_rate: Vector, rows: Integers, evidence: Vector, length: Real) -> Matrix:
+def _signals(like_rate: Vector, rows: Integers, evidence: Matrix, damping: Real) -> Matrix:
     signals = np.empty((len(rows), 3))
     for at, row in enumerate(rows):
-        signals[at] = like_rate[row], evidence[at] / length, evidence[at] / np.sqrt(length)
+        total, length = evidence[0, at], evidence[1, at] + damping
+        signals[at] = like_rate[row], total / length, total / np.sqrt(length)
     return signals

@@ -22,6 +22,7 @@ from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.data.matrix import RatingMatrix, like_rates
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Integers, Matrix32, Real, Vector, compiled
 
 _HOUR, _WEEK_HOURS = 3600, 168
 _LUCK = 3  # So many users may choose the same movie in a week by chance.
@@ -111,7 +112,7 @@ class Popularity(InterestComponent):
         """(half-lives and then none, movies)"""
         return _trend(self.moments)
 
-    @property
+    @cached_property
     def surges(self) -> Floats:
         """By movie, the share of a week's entries that its slow trend and luck do not explain."""
         current, slow = self.trend[1], self.trend[-2]
@@ -129,10 +130,7 @@ class Popularity(InterestComponent):
 
     def traits(self, viewer: Viewer) -> dict[str, float]:
         """Whether the viewer goes for better-known, or older, movies than most do."""
-        movies, (values, usual) = viewer.activity.movies, self._leanings
-        popular, old = (values.take(movies, axis=1).sum(1) - len(movies) * usual) / (
-            len(movies) + 2
-        )
+        popular, old = _leanings(viewer.activity.movies, *self._fame_and_age)
         return {"to_popular": popular, "to_old": old}
 
     @cached_property
@@ -159,12 +157,21 @@ class Popularity(InterestComponent):
         )
 
     @cached_property
-    def _leanings(self) -> tuple[Floats, Floats]:
+    def _fame_and_age(self) -> tuple[Floats, Floats]:
         values = self._signals[[self.signal_names.index(name) for name in ("log_count", "age")]]
         return values, np.average(values, axis=1, weights=self.counts + 1e-9)
 
 
 _FLAGS = ("unseen", "rare", "new", "unseen_and_new")
+
+
+@compiled
+def _leanings(movies: Integers, values: Matrix32, usual: Vector) -> tuple[Real, Real]:
+    fame = age = 0.0
+    for movie in movies:
+        fame += values[0, movie] - usual[0]
+        age += values[1, movie] - usual[1]
+    return fame / (len(movies) + 2), age / (len(movies) + 2)
 
 
 def _trend(moments: Floats) -> Floats:

@@ -17,9 +17,20 @@ import numpy as np
 from ml.algorithms.base import InterestComponent
 from ml.algorithms.popularity import Popularity
 from ml.algorithms.viewer import Viewer
-from ml.data.history import History, rules_out
+from ml.data.history import History
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integer, Matrix, Real, Vector, Vector32, compiled
+from ml.numerics.compiled import (
+    Integer,
+    Integers,
+    Matrix,
+    Matrix32,
+    Real,
+    Sums32,
+    Vector,
+    Vector32,
+    compiled,
+)
+from ml.numerics.selection import greatest, largest
 
 
 @dataclass(frozen=True)
@@ -51,7 +62,7 @@ class Ranker:
     def gate(self, activity: History, times: Floats) -> float:
         if not len(activity):
             return 0
-        latest = np.fmax.reduce(activity.rated_at)
+        latest = activity.rated_at[activity.latest_first[0]]
         if math.isnan(latest):
             return self.settings.undated_gate
         if latest > times[-1]:
@@ -65,11 +76,16 @@ def habits(activity: History, times: Floats, settings: Settings) -> Floats:
 
     The last is 1, for the intercept.
     """
-    own = np.sort(np.fmax(activity.rated_at, 0))
-    breaks = np.flatnonzero(own[1:] - own[:-1] > settings.sitting_gap)
-    last_sitting = len(own) - 1 - (breaks[-1] if len(breaks) else -1)
-    since = 1.01 - times.searchsorted(own[-1]) / len(times)
-    return np.array([*map(math.log, (since, 1 + len(breaks), 1 + len(own), last_sitting)), 1])
+    return _habits(activity.rated_at, activity.latest_first, times, settings.sitting_gap)
+
+
+@compiled
+def _habits(rated_at: Vector, latest_first: Integers, times: Vector, gap: Real) -> Vector:
+    own = np.fmax(rated_at[latest_first], 0)
+    breaks = np.flatnonzero(own[:-1] - own[1:] > gap)
+    last_sitting = breaks[0] + 1 if len(breaks) else len(own)
+    since = 1.01 - (times < own[0]).sum() / len(times)
+    return np.log(np.array([since, 1 + len(breaks), 1 + len(own), last_sitting, math.e]))
 
 
 class Signals:
@@ -80,9 +96,8 @@ class Signals:
         needed = sorted({signal.partition(".")[0] for signal, _ in pairs})
         self.components: dict[str, InterestComponent] = {name: components[name] for name in needed}
         names = [f"{k}.{name}" for k, one in self.components.items() for name in one.signal_names]
-        self._traits = [trait for _, trait in pairs]
+        self._count, self._traits = len(names), [trait for _, trait in pairs]
         self._rows = np.array([names.index(signal) for signal, _ in pairs])
-        self._sums = np.eye(len(names), dtype=np.float32)[self._rows]
 
     def features(self, viewer: Viewer) -> Floats:
         """Shape (features, movies)."""
@@ -91,12 +106,12 @@ class Signals:
 
     def weighted(self, viewer: Viewer, weights: Floats) -> Floats:
         """Return `weights @ self.features(viewer)`, without laying the features out."""
-        by_signal = (weights * self._trait_values(viewer)).astype(np.float32) @ self._sums
-        total: Any = 0
+        by_signal = _by_signal(weights, self._trait_values(viewer), self._rows, self._count)
+        total, first = np.zeros((2, len(viewer.catalogue)), dtype=np.float32), 0
         for component in self.components.values():
             signals = component.signals(viewer)
-            total += by_signal[:, : len(signals)] @ signals
-            by_signal = by_signal[:, len(signals) :]
+            _add_weighted(total, by_signal[first:], signals)
+            first += len(signals)
         return total
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
@@ -108,8 +123,29 @@ class Signals:
         length = len(viewer.activity)
         values = {"1": 1, "log_length": math.log((1 + length) / 20), "no_history": not length}
         for name, component in self.components.items():
-            values |= {f"{name}.{trait}": one for trait, one in component.traits(viewer).items()}
+            for trait, value in component.traits(viewer).items():
+                values[f"{name}.{trait}"] = value
         return np.array([values[trait] for trait in self._traits], dtype=np.float32)
+
+
+@compiled
+def _by_signal(weights: Matrix, traits: Vector32, rows: Integers, count: Integer) -> Matrix32:
+    """Shape (signals, experts): the sum of the weights of each signal's features."""
+    sums = np.zeros((count, len(weights)), dtype=np.float32)
+    for expert in range(len(weights)):
+        for feature, row in enumerate(rows):
+            sums[row, expert] += weights[expert, feature] * traits[feature]
+    return sums
+
+
+@compiled
+def _add_weighted(total: Sums32, weights: Matrix32, signals: Matrix32) -> None:
+    sitting, returning = total[0], total[1]
+    for row in range(len(signals)):
+        signal, (in_sitting, on_returning) = signals[row], weights[row]
+        for movie in range(len(signal)):
+            sitting[movie] += in_sitting * signal[movie]
+            returning[movie] += on_returning * signal[movie]
 
 
 class Interest:
@@ -125,27 +161,23 @@ class Interest:
         """Each movie's chance of being the viewer's next choice, and the caution to take."""
         ranker, activity = self.ranker, viewer.activity
         scores = self.signals.weighted(viewer, ranker.weights)
-        ruled_out = activity.movies[rules_out(activity.kinds)]
-        scores[:, ruled_out] = -1e9
-        scores -= scores.max(axis=1, keepdims=True)
-        chances = np.exp(scores.clip(-60, out=scores), out=scores)  # Denormal numbers are slow.
+        _lower_to_zero(scores, activity.ruled_out)
         gate = ranker.gate(activity, self.times)
-        shares = np.array([gate, 1 - gate], dtype=np.float32)
-        interest = shares / chances.sum(axis=1) @ chances
-        interest[self._surging] = np.maximum(interest[self._surging], self._floors)
-        interest[ruled_out] = 0
-        interest[activity.watchlist] *= ranker.settings.watchlist_boost
+        interest = _mixed(np.exp(scores, out=scores), gate, self._surging, self._floors)
+        interest[activity.ruled_out] = 0
+        if activity.has_events:
+            interest[activity.watchlist] *= ranker.settings.watchlist_boost
         if len(activity) <= ranker.settings.short_history:
             self._take_turns(viewer, interest, gate)
-        return interest, float(shares @ ranker.cautions)
+        in_sitting, on_returning = ranker.cautions.tolist()
+        return interest, gate * in_sitting + (1 - gate) * on_returning
 
     def _take_turns(self, viewer: Viewer, interest: Floats, gate: float) -> None:
         """So that one strong taste cannot drown out another. It matters less on returning."""
         settings, liked = self.ranker.settings, viewer.activity.stars > self._like_above
         if liked.sum() < 2:
             return
-        count = min(settings.candidates, len(interest))
-        top = np.argpartition(interest, -count)[-count:]
+        top = greatest(interest, settings.candidates, -1)
         credit = self.signals.influence(viewer, top).compress(liked, axis=1) ** 2 + 1e-9
         credit /= credit.sum(axis=1, keepdims=True)
         say = _says(interest[top], credit, settings.turns, settings.fatigue * gate**2)
@@ -154,7 +186,26 @@ class Interest:
 
 
 @compiled
-def _says(interest: Vector32, credit: Matrix, turns: Integer, fatigue: Real) -> Vector:
+def _lower_to_zero(scores: Sums32, ruled_out: Integers) -> None:
+    """Make each expert's best open movie score 0, so that no exponential overflows."""
+    for expert in range(len(scores)):
+        own = scores[expert]
+        own[ruled_out] = -1e9
+        most = np.float32(largest(own))
+        for movie in range(len(own)):
+            own[movie] = max(own[movie] - most, np.float32(-60))  # Denormal numbers are slow.
+
+
+@compiled
+def _mixed(odds: Matrix32, gate: Real, surging: Integers, floors: Vector) -> Vector:
+    interest = gate / odds[0].sum() * odds[0] + (1 - gate) / odds[1].sum() * odds[1]
+    for at, movie in enumerate(surging):
+        interest[movie] = max(interest[movie], floors[at])
+    return interest
+
+
+@compiled
+def _says(interest: Vector, credit: Matrix, turns: Integer, fatigue: Real) -> Vector:
     """Pick movies one by one. An entry that has had more than its share has less say next time."""
     excess, of_movies = np.zeros(credit.shape[1]), np.ones(len(credit))
     is_picked = np.zeros(len(credit), dtype=np.bool_)

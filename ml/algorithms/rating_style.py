@@ -12,6 +12,7 @@ that. By `log_variance`, a lone star would make a viewer erratic, and so lift ev
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -20,6 +21,7 @@ import numpy as np
 
 from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.factorization.factors import Factors
+from ml.algorithms.pairs import Pairs, joined
 from ml.algorithms.recency import recency_weights
 from ml.algorithms.viewer import Viewer
 from ml.numerics.arrays import Floats, Indices
@@ -58,13 +60,13 @@ class RatingStyle(LikeComponent):
         recency = recency_weights(viewer.history, decays)
         return _style(viewer.history.stars, residuals, recency, self.settings.prior_ratings, shares)
 
-    def signals(self, state: Floats, movies: Indices) -> Floats:
-        return state.repeat(len(movies), axis=0)
+    def signals(self, states: Sequence[Floats], pairs: Pairs) -> Floats:
+        return joined(states).take(pairs.viewers, axis=0)
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
         recency = recency_weights(viewer.history, np.median(self.settings.decays, keepdims=True))
         above_average = recency - recency.sum() / max(len(viewer.history), 1)
-        return self.signals(above_average * viewer.state(Factors.name).loo_residuals, movies)
+        return (above_average * viewer.state(Factors.name).loo_residuals).repeat(len(movies), 0)
 
     @cached_property
     def _arrays(self) -> tuple[Floats, Floats]:

@@ -13,7 +13,7 @@ def recency_weights(history: History, decays: Floats) -> Floats:
     Ratings with one time share their places' weight evenly, so the order in which they are listed
     never matters. Those with no time count as the oldest.
     """
-    return _shared_weights(history.rated_at, (-history.rated_at).argsort(), decays)  # NaN is last.
+    return _shared_weights(history.rated_at, history.latest_first, decays)
 
 
 @compiled

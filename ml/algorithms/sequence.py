@@ -19,6 +19,7 @@ from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
 from ml.data.splits import places_in_time
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.compiled import Real, Vector, compiled
 from ml.numerics.linear_algebra import cross_products, ridge_inverse
 
 
@@ -53,8 +54,14 @@ class Sequence(ItemItem):
 
     def pulls(self, viewer: Viewer) -> Floats:
         recency = recency_weights(viewer.activity, np.array([self.settings.decay]))[0]
-        recency[recency < min(self.settings.smallest_weight, recency.max(initial=0) / 2)] = 0
-        return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls) * recency
+        pulls = pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
+        return _faded(pulls, recency, self.settings.smallest_weight)
+
+
+@compiled
+def _faded(pulls: Vector, recency: Vector, smallest_weight: Real) -> Vector:
+    least = min(smallest_weight, recency.max() / 2) if len(recency) else 0
+    return pulls * recency * (recency >= least)
 
 
 def _windows(

@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from ml.algorithms.base import LikeComponent
-from ml.algorithms.viewer import Viewer
+from ml.algorithms.pairs import Pairs
+from ml.algorithms.viewer import Viewer, states_of
 from ml.errors import NumericalError
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integers, Matrix, Vector, compiled
@@ -54,7 +55,10 @@ class Features:
         self._first, self._second = np.array([[column_of[p[at]] for p in pairs] for at in (0, 1)])
 
     def __call__(self, viewer: Viewer, movies: Indices) -> Floats:
-        signals = [one.signals(viewer.state(one.name), movies) for one in self.components]
+        return self.of_pairs([viewer], Pairs.of_one(len(viewer.history), movies))
+
+    def of_pairs(self, viewers: Sequence[Viewer], pairs: Pairs) -> Floats:
+        signals = [one.signals(states_of(viewers, one.name), pairs) for one in self.components]
         return _products(np.concatenate(signals, axis=1, dtype=float), self._first, self._second)
 
 
@@ -66,6 +70,10 @@ class Classifier:
         """Do now what the first prediction would."""
         for component in self.features.components:
             viewer.state(component.name)
+
+    def knows(self, viewer: Viewer) -> bool:
+        """Whether any of the viewer's ratings is of use."""
+        return any(component.knows(viewer) for component in self.features.components)
 
     def score(self, viewer: Viewer, movies: Indices) -> Floats:
         """Shape (2, movies): the like probabilities, then the expected ratings."""
@@ -88,17 +96,16 @@ def _apply(
 ) -> Matrix:
     outputs = np.empty((2, len(features)))
     for pair in range(len(features)):
-        for output in range(2):
-            total, unclipped = intercepts[output], 0.0
-            for at in range(features.shape[1]):
-                feature = min(max(features[pair, at], limits[0, at]), limits[1, at])
-                total += weights[output, at] * feature
-                unclipped += features[pair, at]
-            if not np.isfinite(total + unclipped):  # Clipping would pass it off as an answer.
-                raise NumericalError("The model gives numbers that are not finite. Train it again.")
-            outputs[output, pair] = min(
-                max(total, output_limits[0, output]), output_limits[1, output]
-            )
+        log_odds, stars, unclipped = intercepts[0], intercepts[1], 0.0
+        for at in range(features.shape[1]):
+            feature = min(max(features[pair, at], limits[0, at]), limits[1, at])
+            log_odds += weights[0, at] * feature
+            stars += weights[1, at] * feature
+            unclipped += features[pair, at]
+        if not np.isfinite(log_odds + stars + unclipped):  # Clipping would pass it off as sound.
+            raise NumericalError("The model gives numbers that are not finite. Train it again.")
+        for at, total in enumerate((log_odds, stars)):
+            outputs[at, pair] = min(max(total, output_limits[0, at]), output_limits[1, at])
         outputs[0, pair] = 1 / (1 + np.exp(-outputs[0, pair]))
     return outputs
 

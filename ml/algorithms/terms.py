@@ -23,6 +23,7 @@ from ml.data.catalogue import Catalogue
 from ml.data.records import Movie
 from ml.data.tags import plain
 from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.compiled import Integers, Integers32, Vector32, compiled
 from ml.titles.normalising import display_title, simplify
 
 
@@ -60,6 +61,10 @@ class Rows:
     def of(cls, matrix: sparse.csr_array) -> Self:
         places = (one.astype(np.int32, copy=False) for one in (matrix.indices, matrix.indptr))
         return cls(matrix.data, *places)
+
+    @property
+    def arrays(self) -> tuple[Floats, Indices, Indices]:
+        return self.values, self.columns, self.starts
 
     def matrix(self, height: int, width: int) -> sparse.csr_array:
         """Any rows beyond its own are empty."""
@@ -130,8 +135,45 @@ class Terms:
 
 def _replaced(whole: sparse.csr_array, lost: sparse.csr_array, gained: sparse.csr_array) -> Rows:
     """In two steps, since `whole + (gained - lost)` would leave rounding errors behind."""
-    kept = whole - lost if lost.nnz else whole
-    return Rows.of(kept + gained if gained.nnz else kept)
+    rows = np.flatnonzero(np.diff(lost.indptr + gained.indptr))
+    old = Rows.of(whole)
+    if not len(rows):
+        return old
+    new = Rows.of(whole[rows] - lost[rows] + gained[rows])
+    return Rows(*_spliced(*old.arrays, rows, *new.arrays))
+
+
+@compiled
+def _spliced(
+    values: Vector32,
+    columns: Integers32,
+    starts: Integers32,
+    rows: Integers,
+    new_values: Vector32,
+    new_columns: Integers32,
+    new_starts: Integers32,
+) -> tuple[Vector32, Integers32, Integers32]:
+    """Put new rows in these places. A sum of whole matrices would merge every entry."""
+    size = len(values) + len(new_values) - (starts[rows + 1] - starts[rows]).sum()
+    all_values, all_columns = np.empty(size, np.float32), np.empty(size, np.int32)
+    all_starts = np.zeros(len(starts), np.int32)
+
+    def copy(to: int, values: Floats, columns: Indices, starts: Indices) -> None:
+        at, first, end = all_starts[to], starts[0], starts[-1]
+        some_values, some_columns = all_values[at:], all_columns[at:]
+        values, columns = values[first:end], columns[first:end]
+        for entry in range(len(values)):
+            some_values[entry], some_columns[entry] = values[entry], columns[entry]
+        for row in range(1, len(starts)):
+            all_starts[to + row] = starts[row] - first + at
+
+    done = 0
+    for at, row in enumerate(rows):
+        copy(done, values, columns, starts[done : row + 1])
+        copy(row, new_values, new_columns, new_starts[at : at + 2])
+        done = row + 1
+    copy(done, values, columns, starts[done:])
+    return all_values, all_columns, all_starts
 
 
 def _entries(catalogue: Catalogue, movies: list[int]) -> Iterator[tuple[int, int, float, bool]]:

@@ -1,6 +1,6 @@
 """A history, together with what a model's components have worked out from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ml.data.catalogue import Catalogue
@@ -19,7 +19,7 @@ class Viewer:
         """`activity` is settled, and so sorted: even its rounding errors are always the same."""
         self.activity, self.catalogue, self.components = activity, catalogue, components
         # The verdicts, which alone say what the viewer likes.
-        self.history = activity[is_verdict(activity.kinds)] if activity.kinds.any() else activity
+        self.history = activity[is_verdict(activity.kinds)] if activity.has_events else activity
         self._states: dict[str, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
@@ -37,8 +37,19 @@ class Viewer:
         """A like or a dislike has no stars to show."""
         return None if self.history.kinds[at] else float(self.history.stars[at])
 
+    def among_more(self, catalogue: Catalogue, components: Mapping[str, Any]) -> "Viewer":
+        """The same, and still folded in, for a model that has only gained movies."""
+        other = Viewer.__new__(Viewer)
+        other.activity, other.history, other._states = self.activity, self.history, self._states
+        other.catalogue, other.components, other.last_ranking = catalogue, components, (None, None)
+        return other
+
     def without(self, movie: int) -> "Viewer":
         return Viewer(self.activity.without(movie), self.catalogue, self.components)
+
+
+def states_of(viewers: Iterable[Viewer], component: str) -> list[Any]:
+    return [viewer.state(component) for viewer in viewers]
 
 
 @compiled

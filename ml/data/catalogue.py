@@ -11,7 +11,7 @@ import numpy as np
 from ml.data.records import Movie, MovieId, canonical_id
 from ml.data.tags import Tags, plain
 from ml.errors import NotFoundError
-from ml.numerics.arrays import Indices
+from ml.numerics.arrays import Indices, Mask
 
 _TAGGED = {"genres": ("genres",), "people": ("directors", "cast"), "keywords": ("keywords",)}
 
@@ -55,6 +55,13 @@ class Catalogue:
     def known(self, movie_ids: Iterable[MovieId]) -> Indices:
         """Index those of the ids that are here, and pass over the rest."""
         return self.indices(filter(self.index_of.__contains__, map(canonical_id, movie_ids)))
+
+    def marked(self, groups: Iterable[Indices | list[int]]) -> Mask:
+        """Whether each movie is in any of these groups."""
+        marks = np.zeros(len(self), dtype=bool)
+        for members in groups:
+            marks[members] = True
+        return marks
 
     def movie(self, movie_id: MovieId) -> Movie:
         return self.movies[self.index(movie_id)]

@@ -1,6 +1,6 @@
 """Narrow a catalogue down."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +36,7 @@ class Filters:
         for kind, names in wanted.items():
             if len(names):
                 listed = {names} if isinstance(names, str) else set(names)
-                passes &= _any_of(catalogue, (_members(catalogue, kind, one) for one in listed))
+                passes &= catalogue.marked(_members(catalogue, kind, one) for one in listed)
         if self.year_from is not None:
             passes &= catalogue.years >= self.year_from
         if self.year_to is not None:
@@ -44,17 +44,10 @@ class Filters:
         if self.max_runtime is not None:
             passes &= catalogue.runtimes <= self.max_runtime
         if self.among is not None:
-            passes &= _any_of(catalogue, [catalogue.known(self.among)])
+            passes &= catalogue.marked([catalogue.known(self.among)])
         if len(self.exclude):
             passes[catalogue.known(self.exclude)] = False
         return passes
-
-
-def _any_of(catalogue: Catalogue, groups: Iterable[Indices]) -> Mask:
-    marked = np.zeros(len(catalogue), dtype=bool)
-    for members in groups:
-        marked[members] = True
-    return marked
 
 
 def _members(catalogue: Catalogue, kind: str, name: str) -> Indices:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import zip_longest
 from typing import Any
 
@@ -30,9 +31,11 @@ EVENT_OFFSETS = {
 }
 # By Kind. Of a movie's entries, the latest of those that rank highest stands.
 _RANKS = np.array([3, 3, 3, 2, 2, 1, 0])
+# NumPy compares with a plain integer several times faster than with a member of an enum.
+_DISLIKE, _DISMISS, _WATCHLIST = map(int, (Kind.DISLIKE, Kind.DISMISS, Kind.WATCHLIST))
 
 
-@dataclass(frozen=True, slots=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class History:
     """Arrays of one length, in any order. `rated_at` is NaN where the time is unknown."""
 
@@ -76,12 +79,26 @@ class History:
         return self[self.movies != movie_index]
 
     @property
+    def has_events(self) -> bool:
+        return np.count_nonzero(self.kinds) > 0
+
+    @property
     def watchlist(self) -> Indices:
-        return self.movies[self.kinds == Kind.WATCHLIST]
+        return self.movies[self.kinds == _WATCHLIST]
+
+    @cached_property
+    def ruled_out(self) -> Indices:
+        """The movies that are no longer recommended."""
+        return self.movies[rules_out(self.kinds)]
+
+    @cached_property
+    def latest_first(self) -> Indices:
+        """An order of the rows. Those with no time are last."""
+        return (-self.rated_at).argsort()
 
     def settled(self, like_above: float, offsets: Mapping[str, float]) -> "History":
         """One entry for each movie, in their order, and with stars for events too."""
-        if not self.kinds.any():
+        if not self.has_events:
             return self[self.movies.argsort(kind="stable")]  # Quick if it is in order.
         kept = self[standing(self.movies, self.kinds, self.rated_at)]
         stars = with_event_stars(kept.stars, kept.kinds, like_above, offsets)
@@ -89,12 +106,12 @@ class History:
 
 
 def is_verdict(kinds: Indices) -> Mask:
-    return kinds <= Kind.DISLIKE
+    return kinds <= _DISLIKE
 
 
 def rules_out(kinds: Indices) -> Mask:
     """Whether the movie is no longer recommended."""
-    return kinds <= Kind.DISMISS
+    return kinds <= _DISMISS
 
 
 def standing(keys: Indices, kinds: Indices, times: Floats) -> Indices:

@@ -26,6 +26,8 @@ class Tags:
     def updated(self, before: Mapping[int, Movie], after: Mapping[int, Movie]) -> "Tags":
         """Return a copy in which the movies at these indices have changed, or are new."""
         lost, gained = self._by_name(before.items()), self._by_name(after.items())
+        if lost == gained:
+            return self
         members = dict(self._members)
         for name, indices in lost.items():
             members[name] = np.setdiff1d(members[name], indices, assume_unique=True)

@@ -25,7 +25,8 @@ Vector = Annotated[NDArray[Any], _array(numba.float64, 1)]
 Matrix = Annotated[NDArray[Any], _array(numba.float64, 2)]
 Matrix32 = Annotated[NDArray[Any], _array(numba.float32, 2)]
 IndexMatrix = Annotated[NDArray[Any], _array(numba.intp, 2)]
-Cube16 = Annotated[NDArray[Any], _array(numba.int16, 3)]
+Packed = Annotated[NDArray[Any], _array(numba.int64, 2)]
+Sums32 = Annotated[NDArray[Any], numba.float32[:, ::1]]  # A matrix that the loop adds to.
 Real = Annotated[float, numba.float64]
 Integer = Annotated[int, numba.intp]
 

@@ -1,6 +1,6 @@
 """Lists that need no viewer: movies like a given one, what is trending, and ones to start with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,9 @@ from ml.algorithms.ease import Ease
 from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.popularity import Popularity
 from ml.data.catalogue import Catalogue
+from ml.data.tags import plain
 from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.selection import greatest
 
 STARTER_POOL = 200
 CLOSE_DETAILS = 0.3  # About the likeness of two films that share only their series or director.
@@ -19,41 +21,50 @@ CLOSE_DETAILS = 0.3  # About the likeness of two films that share only their ser
 
 def best(scores: Floats, allowed: Mask, count: int) -> Indices:
     """The allowed movies with the highest scores. Of equal ones, the first in the catalogue."""
-    movies = np.flatnonzero(allowed)
-    if count < len(movies):
-        movies = movies[scores[movies] >= np.partition(scores[movies], -count)[-count]]
-    return movies[np.argsort(-scores[movies], kind="stable")[:count]]
+    return greatest(np.where(allowed, scores.astype(float, copy=False), -np.inf), count, -np.inf)
 
 
-def similarities(catalogue: Catalogue, components: Mapping[str, Any], movie: int) -> Floats:
-    """Every movie's likeness to this one, from 0 to 1: in fans, in appeal and in genres.
+class Similarities:
+    """Every movie's likeness to one, from 0 to 1: in fans, in appeal and in genres.
 
     Where either movie has too few fans to go by, their details stand in.
     """
-    fans, has_fans = np.zeros(len(catalogue)), np.zeros(len(catalogue), dtype=bool)
-    for ease in _own_and_borrowed(components, Ease.name):
-        rows = ease.head(np.arange(len(catalogue)))
-        fans += ease.weights[rows[movie], rows].clip(0)
-        has_fans |= rows < len(ease.head)
-    fans /= max(fans.max(), 1e-9)
 
-    likeness = components[DetailTaste.name].likeness(np.array([movie]), np.ones(1))
-    details = 1 - np.exp(-np.square(likeness / CLOSE_DETAILS))
-    if has_fans[movie]:  # Only a very close match belongs among what its fans vouch for.
-        details = details**3 * ~has_fans
+    def __init__(self, catalogue: Catalogue, components: Mapping[str, Any]) -> None:
+        self._catalogue, self._components = catalogue, components
+        self._eases = _own_and_borrowed(components, Ease.name)
+        self._has_fans = catalogue.marked(ease.head.movies for ease in self._eases)
+        self._genre_counts = self._memberships(catalogue.by_genre)
+        popularity = np.log1p(_counts(components), dtype=np.float32)
+        self._fame = popularity / max(popularity.max(), 1)
 
-    shared, own = np.zeros(len(catalogue)), np.zeros(len(catalogue))
-    for members in catalogue.by_genre.values():
-        own[members] += 1
-        shared[members] += movie in members
-    appeal = genres = shared / np.maximum(own + own[movie] - shared, 1)
-    if factors := components.get(Factors.name):
-        appeal = (factors.directions @ factors.directions[movie]).clip(0)
+    def __call__(self, movie: int) -> Floats:
+        fans = np.zeros(len(self._catalogue), dtype=np.float32)
+        for ease in self._eases:
+            fans[ease.head.movies] += ease.weights[ease.head(np.array(movie)), :-1].clip(0)
+        fans /= max(fans.max(), 1e-9)
 
-    # A loose match is more use the more people know it.
-    popularity = np.log1p(_counts(components))
-    known = np.maximum(popularity / max(popularity.max(), 1), details)
-    return 0.5 * np.maximum(fans, details) + (0.35 * appeal + 0.15 * genres) * known
+        likeness = self._components[DetailTaste.name].likeness(np.array([movie]), np.ones(1))
+        details = 1 - np.exp(-np.square(likeness / CLOSE_DETAILS))
+        if self._has_fans[movie]:  # Only a very close match belongs among what its fans vouch for.
+            details *= np.square(details) * ~self._has_fans
+
+        shared = self._memberships(self._catalogue.movies[movie].genres)
+        either = self._genre_counts + self._genre_counts[movie] - shared
+        appeal = genres = shared / np.maximum(either, 1)
+        if factors := self._components.get(Factors.name):
+            appeal = (factors.directions @ factors.directions[movie]).clip(0)
+
+        # A loose match is more use the more people know it.
+        known = np.maximum(self._fame, details)
+        return 0.5 * np.maximum(fans, details) + (0.35 * appeal + 0.15 * genres) * known
+
+    def _memberships(self, genres: Iterable[str]) -> Floats:
+        """How many of these genres each movie has."""
+        counts = np.zeros(len(self._catalogue), dtype=np.float32)
+        for genre in set(map(plain, genres)):
+            counts[self._catalogue.tags("genres")[genre]] += 1
+        return counts
 
 
 def trending(components: Mapping[str, Any]) -> Floats:

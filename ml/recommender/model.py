@@ -23,8 +23,9 @@ from ml.data.matrix import RatingMatrix
 from ml.data.records import NEEDED_FOR_LIKES, Movie, MovieId
 from ml.errors import DataError, NotFoundError, TooFewVerdictsError
 from ml.numerics.arrays import Floats, Indices
+from ml.numerics.selection import greatest
 from ml.recommender import artifact, browsing
-from ml.recommender.picked_because import RIVALS, PickedBecause, picked_because
+from ml.recommender.picked_because import EVERYONES, RIVALS, PickedBecause, picked_because
 from ml.recommender.prediction import Prediction, frame_of_predictions, predictions
 from ml.recommender.ranking import Ranked, Scorer, rank
 from ml.recommender.reasons import Reason, explain
@@ -118,26 +119,15 @@ class Model:
     def predict(
         self, ratings: Ratings | Viewer, movie_id: MovieId, model: str = BLEND
     ) -> Prediction:
-        viewer, movie = self.viewer(ratings), self.catalogue.index(movie_id)
-        return predictions(self, model, viewer, viewer.verdict_on(movie), [movie])[0]
+        return predictions(self, model, [self.viewer(ratings)], [self.catalogue.index(movie_id)])[0]
 
     def predict_many(
         self, pairs: Sequence[tuple[Viewer, MovieId]], model: str = BLEND
     ) -> list[Prediction]:
-        """Answer (viewer, movie_id) pairs in order, scoring each viewer's movies together."""
+        """Answer (viewer, movie_id) pairs in order, scoring many at a time."""
         self.classifier(model)  # Fails even for no pairs.
-        asked: dict[tuple[Viewer, int | None], list[tuple[int, int]]] = {}
-        own = {viewer: self.viewer(viewer) for viewer in {viewer for viewer, _ in pairs}}
-        for position, (given, movie_id) in enumerate(pairs):
-            viewer, movie = own[given], self.catalogue.index(movie_id)
-            asked.setdefault((viewer, viewer.verdict_on(movie)), []).append((position, movie))
-
-        in_order: list[Any] = [None] * len(pairs)
-        for (viewer, left_out), rows in asked.items():
-            answers = predictions(self, model, viewer, left_out, [movie for _, movie in rows])
-            for (position, _), prediction in zip(rows, answers, strict=True):
-                in_order[position] = prediction
-        return in_order
+        movies = self.catalogue.indices([movie_id for _, movie_id in pairs]).tolist()
+        return predictions(self, model, [viewer for viewer, _ in pairs], movies)
 
     def predict_pairs(
         self,
@@ -206,9 +196,10 @@ class Model:
             allowed = self._allowed(filters)
             if watchlist:
                 wanted = [one.activity.watchlist for one in viewers]
-                allowed &= np.bincount(np.concatenate(wanted), minlength=len(allowed)) > 0
+                allowed &= self.catalogue.marked(wanted)
             if because_of is not None:
-                scorer = scorer._replace(focus=self._likeness(because_of) ** FOCUS_POWER)
+                focus = self._likeness(because_of).astype(float) ** FOCUS_POWER
+                scorer = scorer._replace(focus=focus)
                 allowed[self.catalogue.index(because_of)] = False
             ranked = rank(scorer, viewers, allowed, count, min_probability)
             if is_plain:
@@ -220,7 +211,9 @@ class Model:
             reasons = [PickedBecause("movie", self.catalogue.movie(because_of))] * len(reasons)
         elif explain and reasons:
             around, like_above = ranked.movies[offset:], self.settings["like_above"]
-            reasons = picked_because(scorer, viewers, around, page.movies, like_above)
+            reasons = picked_because(
+                scorer, viewers, around, page.movies, like_above, self._everyones
+            )
         return list(map(self._recommendation, *(column.T.tolist() for column in page), reasons))
 
     def _recommendation(
@@ -257,12 +250,20 @@ class Model:
         return [self.catalogue.movies[index] for index in order]
 
     def _allowed(self, filters: Filters | None) -> Any:
-        return self.catalogue.available & (filters.mask(self.catalogue) if filters else True)
+        available = self.catalogue.available
+        return available & filters.mask(self.catalogue) if filters else available.copy()
 
     def _likeness(self, movie_id: MovieId) -> Floats:
-        return browsing.similarities(
-            self.catalogue, self.components, self.catalogue.index(movie_id)
-        )
+        return self._similarities(self.catalogue.index(movie_id))
+
+    @cached_property
+    def _similarities(self) -> browsing.Similarities:
+        return browsing.Similarities(self.catalogue, self.components)
+
+    @cached_property
+    def _everyones(self) -> Indices:
+        """The movies that interest a stranger most."""
+        return greatest(self.interest(self.viewer())[0], EVERYONES, -1)
 
     @cached_property
     def classifiers(self) -> dict[str, Classifier]:

@@ -22,7 +22,12 @@ class PickedBecause(NamedTuple):
 
 
 def picked_because(
-    scorer: Scorer, viewers: Sequence[Viewer], ranked: Indices, picks: Indices, like_above: float
+    scorer: Scorer,
+    viewers: Sequence[Viewer],
+    ranked: Indices,
+    picks: Indices,
+    like_above: float,
+    everyones: Indices,
 ) -> list[PickedBecause]:
     """`ranked` is the list round the picks, in order. A movie is named by ranking without it."""
     at = np.array([ranked.tolist().index(pick) for pick in picks])
@@ -39,8 +44,6 @@ def picked_because(
     is_direct = np.pad(pulls_hard, ((0, 1), (0, 0))) & (falls > 0)
     strongest = np.argmax(len(ranked) * is_direct + falls + np.tanh(losses) / 2, axis=0)
 
-    stranger = Viewer(viewers[0].activity[:0], viewers[0].catalogue, viewers[0].components)
-    everyones = np.argsort(-scorer.interest(stranger)[0])[:EVERYONES]
     wanted = {movie for one in viewers for movie in one.activity.watchlist}
     popularity: Any = scorer.interest.signals.components[Popularity.name]
     trending, surging = _is_trending(popularity, picks), popularity.surges[picks] > 0
@@ -53,7 +56,7 @@ def picked_because(
             return PickedBecause("trending")
         # A pick with a long lead may lose score and still keep its place.
         if falls[row, column] > 0 or (is_personal and losses[row, column] > 0):
-            return PickedBecause("movie", stranger.catalogue.movies[shortlist[row][1]])
+            return PickedBecause("movie", viewers[0].catalogue.movies[shortlist[row][1]])
         return PickedBecause("trending" if trending[column] else "popular")
 
     return [reason(*cell) for cell in enumerate(strongest)]

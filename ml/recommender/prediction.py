@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, repeat
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
 
 from ml.algorithms.factorization.factors import Factors
+from ml.algorithms.pairs import Pairs
 from ml.algorithms.stacking import sigmoid
-from ml.algorithms.viewer import Viewer
+from ml.algorithms.viewer import Viewer, states_of
 from ml.classifier_names import NAIVE_BAYES
 from ml.data.records import MovieId
 from ml.errors import NotFoundError
@@ -20,6 +22,9 @@ if TYPE_CHECKING:
     from ml.recommender.model import Model
 
 Basis = Literal["history", "population", "new_movie"]
+
+BLOCK_SIZE = 40_000  # In ratings. It bounds the memory of a batch, and fits the processor's cache.
+PAIR_SIZE = 50  # A pair and its features take about the room of this many.
 
 
 class Prediction(NamedTuple):
@@ -32,29 +37,66 @@ class Prediction(NamedTuple):
     raw_probability: float | None  # Naive Bayes's own posterior.
 
 
-def predictions(
-    model: Model, name: str, viewer: Viewer, left_out: int | None, movies: list[int]
-) -> list[Prediction]:
-    """A movie that the viewer has a verdict on is predicted from the history without it."""
-    rated = None
-    if left_out is not None:
-        rated, viewer = viewer.rating_at(left_out), viewer.without(movies[0])
-    classifier, indices = model.classifier(name), np.array(movies)
-    probabilities, stars = classifier.score(viewer, indices).tolist()
-    raw = [None] * len(movies)
-    if name == NAIVE_BAYES:
-        raw = sigmoid(model.components[name].raw_log_odds(viewer.state(name), indices)).tolist()
+class _Block(NamedTuple):
+    viewers: list[Viewer]
+    rated: list[float | None]  # Each one's rating of the movie that was left out.
+    positions: list[list[int]]  # Of each one's pairs, among all that were asked.
 
-    is_known = any(component.knows(viewer) for component in classifier.features.components)
-    known: Basis = "history" if is_known else "population"
-    counts, answers = model.components[Factors.name].rating_counts, []
-    for movie, chance, expected, posterior in zip(movies, probabilities, stars, raw, strict=True):
-        listed, basis = model.catalogue.movies[movie], known if counts[movie] else "new_movie"
-        expected = expected if model.knows_stars else None
-        answers.append(
-            Prediction(listed.movie_id, listed.title, chance, expected, basis, rated, posterior)
-        )
+
+def predictions(
+    model: Model, name: str, viewers: Sequence[Viewer], movies: Sequence[int]
+) -> list[Prediction]:
+    """Answer pairs in order, given the viewer and the movie of each."""
+    answers: list[Any] = [None] * len(movies)
+    for block in _blocks(model, viewers, movies):
+        positions = [position for own in block.positions for position in own]
+        found = _answers(model, name, block, [movies[position] for position in positions])
+        for position, answer in zip(positions, found, strict=True):
+            answers[position] = answer
     return answers
+
+
+def _blocks(model: Model, viewers: Sequence[Viewer], movies: Sequence[int]) -> Iterator[_Block]:
+    """A movie that the viewer has a verdict on is predicted from the history without it."""
+    asked: dict[Viewer, list[int]] = {}
+    for position, viewer in enumerate(viewers):
+        asked.setdefault(viewer, []).append(position)
+    block, size = _Block([], [], []), 0
+    for given, positions in asked.items():
+        viewer = model.viewer(given)
+        by_verdict: dict[int | None, list[int]] = {}
+        for position in positions:
+            by_verdict.setdefault(viewer.verdict_on(movies[position]), []).append(position)
+        for left_out, own in by_verdict.items():
+            if size > BLOCK_SIZE:
+                yield block
+                block, size = _Block([], [], []), 0
+            block.viewers.append(viewer if left_out is None else viewer.without(movies[own[0]]))
+            block.rated.append(None if left_out is None else viewer.rating_at(left_out))
+            block.positions.append(own)
+            size += len(viewer.history.movies) + PAIR_SIZE * len(own)
+    if size:
+        yield block
+
+
+def _answers(model: Model, name: str, block: _Block, movies: list[int]) -> Iterator[Prediction]:
+    classifier, viewers = model.classifier(name), block.viewers
+    owners = [owner for owner, own in enumerate(block.positions) for _ in own]
+    starts = list(accumulate([len(viewer.history.movies) for viewer in viewers], initial=0))
+    pairs = Pairs(np.array(owners), np.array(movies), np.array(starts))
+    chances, stars = classifier.stacker(classifier.features.of_pairs(viewers, pairs)).tolist()
+    raw: Iterable[float | None] = repeat(None)
+    if name == NAIVE_BAYES:
+        raw = sigmoid(model.components[name].raw_log_odds(states_of(viewers, name), pairs)).tolist()
+
+    bases: list[Basis] = ["history" if classifier.knows(one) else "population" for one in viewers]
+    counts = model.components[Factors.name].rating_counts.take(pairs.movies).tolist()
+    for owner, movie, count, chance, expected, posterior in zip(
+        owners, movies, counts, chances, stars, raw, strict=False
+    ):
+        listed, basis = model.catalogue.movies[movie], bases[owner] if count else "new_movie"
+        expected, rated = expected if model.knows_stars else None, block.rated[owner]
+        yield Prediction(listed.movie_id, listed.title, chance, expected, basis, rated, posterior)
 
 
 def frame_of_predictions(

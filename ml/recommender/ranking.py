@@ -1,6 +1,6 @@
 """Rank the movies that are open to one viewer, or to a group."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from ml.algorithms.ranker import Interest
 from ml.algorithms.stacking import Classifier
 from ml.algorithms.viewer import Viewer
-from ml.data.history import rules_out
 from ml.numerics.arrays import Floats, Indices, Mask
+from ml.numerics.compiled import Real, Vector, compiled
+from ml.numerics.selection import greatest
 
-FIRST_BATCH = 32
+SPARE = 14  # The first movies to be predicted are as many as the list holds, and this many more.
 # Among movies about equally like the focus, the viewer's taste decides.
 FOCUSED_INTEREST_POWER = 0.1
 DISLIKE_POWER = 1.5  # Below even odds, the caution grows by this many times itself.
@@ -54,7 +55,17 @@ class Scorer(NamedTuple):
 
 
 def appeal(chances: Floats, caution: float) -> Floats:
-    return (chances * np.minimum(2 * chances, 1) ** DISLIKE_POWER) ** caution
+    return _appeal(chances, caution, DISLIKE_POWER)
+
+
+@compiled
+def _appeal(chances: Vector, caution: Real, dislike_power: Real) -> Vector:
+    values = np.empty(len(chances))
+    for at, chance in enumerate(chances):
+        values[at] = (
+            chance if chance >= 0.5 else chance * (2 * chance) ** dislike_power
+        ) ** caution
+    return values
 
 
 def rank(
@@ -68,40 +79,29 @@ def rank(
     interest, caution = scorer.bounds(viewers)
     interest = np.where(allowed, interest, -1)
     for viewer in viewers:
-        interest[viewer.activity.movies[rules_out(viewer.activity.kinds)]] = -1
+        interest[viewer.activity.ruled_out] = -1
+
+    def scores_of(movies: Indices, predicted: Floats) -> Floats:
+        """`predicted` has two rows for each viewer so far: the probabilities, and the stars."""
+        chances = predicted[0] if len(predicted) == 2 else predicted[::2].min(axis=0)
+        scores = interest.take(movies) * appeal(chances, caution)
+        return np.where(chances >= min_probability, scores, -1) if min_probability else scores
 
     best, scores = np.empty(0, dtype=np.intp), np.empty(0)
-    predicted = np.empty((len(viewers), 2, 0))
-    for movies in _in_batches(interest):
-        bar = scores[-1] if len(best) == count else -1
-        bounds = interest.take(movies)
-        if bounds[0] <= bar:
+    table, size, bar = np.empty((2 * len(viewers), 0)), count + SPARE, -1.0
+    while len(batch := greatest(interest, size, bar)):
+        movies, predicted = batch, scorer.predict(viewers[0], batch)
+        for viewer in viewers[1:]:
+            hopeful = scores_of(movies, predicted) > bar
+            movies = movies[hopeful]
+            predicted = np.vstack([predicted[:, hopeful], scorer.predict(viewer, movies)])
+        scores = np.concatenate([scores, scores_of(movies, predicted)])
+        # Of equal scores the first met stays ahead, so every page is cut from one ranking.
+        kept = greatest(scores, count, -1)
+        best, scores = np.concatenate([best, movies]).take(kept), scores.take(kept)
+        table = np.concatenate([table, predicted], axis=1).take(kept, axis=1)
+        if len(batch) < size:
             break
-        scored, hopeful = np.empty((len(viewers), 2, len(movies))), np.arange(len(movies))
-        for member, viewer in zip(scored, viewers, strict=True):
-            chances, _ = member[:, hopeful] = scorer.predict(viewer, movies[hopeful])
-            in_reach = bounds[hopeful] * appeal(chances, caution) > bar
-            hopeful = hopeful[in_reach & (chances >= min_probability)]
-        if len(hopeful):
-            scored = scored.take(hopeful, axis=2)
-            scores = np.append(scores, bounds[hopeful] * appeal(scored[:, 0].min(axis=0), caution))
-            # Of equal scores the first met stays ahead, so every page is cut from one ranking.
-            kept = np.argsort(-scores, kind="stable")[:count]
-            best, scores = np.append(best, movies[hopeful])[kept], scores[kept]
-            predicted = np.concatenate([predicted, scored], axis=2).take(kept, axis=2)
-    return Ranked(best, predicted[:, 0], predicted[:, 1])
-
-
-def _in_batches(interest: Floats) -> Iterator[Indices]:
-    """Yield the movies whose interest is not negative, the greatest first, in batches that grow.
-
-    Most lists are settled by the first few, so the rest are sorted only if they are reached.
-    """
-    likeliest = min(4 * FIRST_BATCH, len(interest))
-    edge, size = max(np.partition(interest, -likeliest)[-likeliest], 0), FIRST_BATCH
-    for low, high in ((edge, np.inf), (0, edge)):
-        rest = np.flatnonzero((interest >= low) & (interest < high))
-        rest = rest[np.argsort(-interest[rest], kind="stable")]
-        while len(rest):
-            yield rest[:size]
-            rest, size = rest[size:], size * 3 // 2
+        interest[batch] = -1
+        size, bar = 2 * size, scores[-1] if len(best) == count else -1
+    return Ranked(best, table[::2], table[1::2])

@@ -67,8 +67,9 @@ class TitleIndex:
             groups.append(set.intersection(*having))
         if nearest and not any(groups):
             return self._nearest(dict(zip(words, having, strict=True)), popularity)
-        ranked = (sorted(group, key=lambda index: (-popularity[index], index)) for group in groups)
-        return list(dict.fromkeys(index for group in ranked for index in group))
+        members = (np.fromiter(group, dtype=np.intp) for group in groups)
+        ranked = np.concatenate([one[np.lexsort((one, -popularity[one]))] for one in members])
+        return list(dict.fromkeys(ranked.tolist()))
 
     def _respelled(self, text: str) -> set[int]:
         key = loose_key(text)

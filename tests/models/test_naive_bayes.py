@@ -11,6 +11,7 @@ from sklearn.naive_bayes import MultinomialNB
 from ml.algorithms.base import TrainingData
 from ml.algorithms.head import MIN_RATERS, HeadIndex
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
+from ml.algorithms.pairs import Pairs
 from ml.algorithms.stacking import sigmoid
 from ml.algorithms.viewer import Viewer
 from ml.data.matrix import RatingMatrix
@@ -45,7 +46,9 @@ def fit(ratings, settings):
 def log_odds(model, ratings, target, users):
     viewers = (Viewer(ratings.history(user).without(target), None, {}) for user in users)
     states = map(model.fold_in, viewers)
-    return np.concatenate([model.raw_log_odds(state, np.array([target])) for state in states])
+    return np.concatenate(
+        [model.raw_log_odds([one], Pairs.of_one(len(one), np.array([target]))) for one in states]
+    )
 
 
 @given(

@@ -15,6 +15,7 @@ from ml.algorithms.factorization.embedding import principal_axes
 from ml.algorithms.factorization.factors import Factors
 from ml.algorithms.factorization.variational import Beliefs, Evidence, Prior
 from ml.algorithms.item_knn import ItemKnn
+from ml.algorithms.pairs import Pairs, sparse_row
 from ml.data import matrix
 from ml.data.matrix import RatingMatrix
 from ml.data.partitions import Partitioned
@@ -154,7 +155,8 @@ def test_the_neighbours(data, ratings, rng):
     seen, errors = np.arange(0, 60, 3), rng.normal(size=20)
     mass = np.abs(kinds[:, :, seen]).sum(axis=2) + 0.5
     expected = np.vstack([kinds[:, :, seen] @ errors / np.sqrt(mass), np.log(mass)]).T
-    assert fitted.signals((seen, errors), head) == pytest.approx(expected, abs=2e-3)
+    signals = fitted.signals([sparse_row(seen, errors)], Pairs.of_one(len(seen), head))
+    assert signals == pytest.approx(expected, abs=2e-3)
 
 
 def test_ease_is_a_ridge_regression_of_each_movie_on_the_others(data, ratings):

@@ -38,5 +38,5 @@ class Era(LikeComponent):
         prior = self.settings.prior_likes
         return (liked.sum() + prior * self.usual_year) / (len(liked) + prior)
 
-    def signals(self, state, movies):
-        return np.abs(self.years[movies, None] - state)
+    def signals(self, states, pairs):
+        return np.abs(self.years[pairs.movies] - np.array(states)[pairs.viewers])[:, None]

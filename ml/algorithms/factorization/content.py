@@ -43,7 +43,7 @@ class Content:
         """Shape (movies, features). The last is a constant."""
         genres = np.zeros((len(movies), len(self.genres)))
         for column, genre in enumerate(self.genres):
-            genres[:, column] = np.isin(movies, catalogue.tags("genres")[genre])
+            genres[:, column] = catalogue.marked([catalogue.tags("genres")[genre]])[movies]
         distance = (catalogue.years[movies, None] - self.era_years) / self.era_widths
         eras = np.nan_to_num(np.exp(-(distance**2) / 2))
         # Flags are tripled to vary about as much as the standardised features beside them.

@@ -9,6 +9,7 @@ variational.py gives the posterior, which is the same for a viewer as for a user
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
@@ -22,11 +23,12 @@ from ml.algorithms.factorization.fold_in import regress, whiten
 from ml.algorithms.factorization.learning import learn
 from ml.algorithms.factorization.settings import Settings, targets
 from ml.algorithms.head import MIN_RATERS
+from ml.algorithms.pairs import Pairs, joined
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Indices, Mask
-from ml.numerics.compiled import Integers, Matrix, compiled
+from ml.numerics.compiled import Integer, Integers, Matrix, compiled
 from ml.numerics.linear_algebra import ridge
 
 
@@ -122,6 +124,8 @@ class Factors(LikeComponent):
             predicted += details.corrections(movies)
 
         def filled(trained: Floats, described: Floats | float) -> Floats:
+            if not added and (trained[movies] == described).all():
+                return trained  # Copying a large table is most of what a change costs.
             rows = np.concatenate([trained, np.empty((added, *trained.shape[1:]))], dtype=float)
             rows[movies] = described
             return rows
@@ -159,8 +163,11 @@ class Factors(LikeComponent):
         prior = self.prior_precision, self.length_lines, log_length
         return Taste(*regress(history.movies, self.targets(history.stars), self._table, *prior))
 
-    def signals(self, state: Taste, movies: Indices) -> Floats:
-        return _signals(movies, self.vectors, state.weights, self._records)
+    def signals(self, states: Sequence[Taste], pairs: Pairs) -> Floats:
+        tastes = joined([state.weights for state in states])
+        return _signals(
+            tastes, len(states), pairs.viewers, pairs.movies, self.vectors, self._records
+        )
 
     def influence(self, viewer: Viewer, movies: Indices) -> Floats:
         root, whitened, trust = whiten(viewer.history.movies, self._table, self.prior_precision)
@@ -219,10 +226,19 @@ def _target_sums(ratings: RatingMatrix, settings: Settings) -> tuple[Floats, Flo
 
 
 @compiled
-def _signals(movies: Integers, vectors: Matrix, taste: Matrix, records: Matrix) -> Matrix:
-    personal = len(taste) + 2
+def _signals(
+    tastes: Matrix,
+    viewer_count: Integer,
+    viewers: Integers,
+    movies: Integers,
+    vectors: Matrix,
+    records: Matrix,
+) -> Matrix:
+    height = len(tastes) // viewer_count
+    personal = height + 2
     signals = np.empty((len(movies), personal + records.shape[1]))
     for pair, movie in enumerate(movies):
+        taste = tastes[viewers[pair] * height :][:height]
         for row in range(len(taste)):
             total = 0.0
             for i in range(taste.shape[1]):

@@ -17,8 +17,8 @@ from ml.numerics.compiled import Integers, Matrix, Matrix32, Real, Vector, Vecto
 def _cholesky(matrix: Matrix) -> Matrix:
     """Return the lower triangle whose product with its transpose is `matrix`."""
     root = np.zeros(matrix.shape)
-    for i in range(len(root)):
-        for j in range(i + 1):
+    for j in range(len(root)):  # By column, whose entries do not wait for each other.
+        for i in range(j, len(root)):
             rest = matrix[i, j]
             for k in range(j):
                 rest -= root[i, k] * root[j, k]
