@@ -83,7 +83,7 @@ class LikeComponent(Component):
 
     def knows(self, viewer: Viewer) -> bool:
         """Whether any of the viewer's ratings is of use."""
-        return len(viewer.history) > 0
+        return len(viewer.history.movies) > 0
 
 
 class InterestComponent(Component):

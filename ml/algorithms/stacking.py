@@ -73,7 +73,10 @@ class Classifier:
 
     def knows(self, viewer: Viewer) -> bool:
         """Whether any of the viewer's ratings is of use."""
-        return any(component.knows(viewer) for component in self.features.components)
+        for component in self.features.components:  # noqa: SIM110 (any() is slower by the thousand)
+            if component.knows(viewer):
+                return True
+        return False
 
     def score(self, viewer: Viewer, movies: Indices) -> Floats:
         """Shape (2, movies): the like probabilities, then the expected ratings."""

@@ -24,9 +24,9 @@ class Viewer:
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
     def state(self, component: str) -> Any:
-        if component not in self._states:
-            self._states[component] = self.components[component].fold_in(self)
-        return self._states[component]
+        if (state := self._states.get(component)) is None:
+            state = self._states[component] = self.components[component].fold_in(self)
+        return state
 
     def verdict_on(self, movie: int) -> int | None:
         """Where it stands in the history."""

@@ -62,9 +62,8 @@ def appeal(chances: Floats, caution: float) -> Floats:
 def _appeal(chances: Vector, caution: Real, dislike_power: Real) -> Vector:
     values = np.empty(len(chances))
     for at, chance in enumerate(chances):
-        values[at] = (
-            chance if chance >= 0.5 else chance * (2 * chance) ** dislike_power
-        ) ** caution
+        penalty = (2 * chance) ** dislike_power if chance < 0.5 else 1
+        values[at] = (chance * penalty) ** caution
     return values
 
 

@@ -61,9 +61,10 @@ class TitleIndex:
         is_titled = any(groups)
         groups.append(self._tagged(text))
         if not is_titled:
+            near_misses = cache(self._near_misses)  # A lone word is the whole name too.
             for movies, word in zip(having, words, strict=True):
-                movies |= self._by_word.of(self._near_misses(word))
-            groups.append(self._by_name.of(self._near_misses(text.replace(" ", ""))))
+                movies |= self._by_word.of(near_misses(word))
+            groups.append(self._by_name.of(near_misses(text.replace(" ", ""))))
             groups.append(set.intersection(*having))
         if nearest and not any(groups):
             return self._nearest(dict(zip(words, having, strict=True)), popularity)
@@ -103,7 +104,8 @@ class TitleIndex:
         return self._by_tag.of(tags.intersection(*(by_word.of([word]) for word in whole)))
 
     def _near_misses(self, word: str) -> list[str]:
-        slips = min(len(word) // 4, 2)
+        if not (slips := min(len(word) // 4, 2)):
+            return [word] if word in self._by_word else []
         matches = process.extract(
             word, self._by_word.terms, scorer=OSA.distance, score_cutoff=slips, limit=None
         )

@@ -193,7 +193,8 @@ class Factors(LikeComponent):
     def _table(self) -> Floats:
         """All that a fold-in reads of a movie, in one short row: memory is slower than the sums."""
         precision = self.precision[:, None]
-        parts = self.vectors, self.variances * precision, self.implicit_factors, self.item_biases
+        doubts = np.multiply(self.variances, precision, out=np.empty_like(self.variances, "f4"))
+        parts = self.vectors, doubts, self.implicit_factors, self.item_biases
         return np.hstack([*parts, np.sqrt(precision)], dtype=np.float32)
 
     @cached_property

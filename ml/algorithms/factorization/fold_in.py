@@ -10,7 +10,7 @@ registers. Those loops are in single precision; the small matrices need double.
 import numpy as np
 
 from ml.errors import NumericalError
-from ml.numerics.compiled import Integers, Matrix, Matrix32, Real, Vector, Vector32, compiled
+from ml.numerics.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, Vector32, compiled
 
 
 @compiled
@@ -29,21 +29,32 @@ def _cholesky(matrix: Matrix) -> Matrix:
 
 
 @compiled
+def _aligned_zeros(height: Integer, width: Integer) -> Matrix32:
+    """They start on a cache line: a vector register that straddles two is read twice."""
+    room = np.zeros(height * width + 16, dtype=np.float32)
+    start = -np.intp(room.ctypes.data) % 64 // 4
+    return room[start : start + height * width].reshape((height, width))
+
+
+@compiled
 def whiten(
     movies: Integers, table: Matrix32, prior_precision: Matrix
 ) -> tuple[Matrix, Matrix32, Vector32]:
     """Return the root of the posterior's precision, the trusted vectors over it, and the trust."""
     size, width = len(prior_precision), -(-len(movies) // 16) * 16  # Whole vector registers.
-    rated = np.zeros((size, width), dtype=np.float32)
+    by_rating = np.empty((len(movies), size), dtype=np.float32)
     trust = np.empty(len(movies), dtype=np.float32)
     doubt = np.zeros(size, dtype=np.float32)
     for rating, movie in enumerate(movies):
-        row = table[movie]
-        trust[rating] = row[-1]
+        vector, variances, own_trust = table[movie], table[movie, size:], table[movie, -1]
+        trust[rating] = own_trust
         for i in range(size):
-            rated[i, rating] = row[i] * row[-1]
-        for i in range(size):
-            doubt[i] += row[size + i]
+            by_rating[rating, i] = vector[i] * own_trust
+            doubt[i] += variances[i]
+    rated, whitened = _aligned_zeros(size, width), _aligned_zeros(size, width)
+    for i in range(size):
+        for rating in range(len(movies)):
+            rated[i, rating] = by_rating[rating, i]
 
     certainty = prior_precision.copy()
     for i in range(size):
@@ -55,7 +66,6 @@ def whiten(
             certainty[i, j] += total
     root = _cholesky(certainty)
 
-    whitened = np.empty_like(rated)
     for i in range(size):
         rest = rated[i]
         for j in range(i):
