@@ -8,9 +8,9 @@ from typing import Any
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 
-# Sizes are counted in ratings, which take about 100 bytes each once folded in.
-CAPACITY = 4_000_000
-VIEWER_OVERHEAD = 250  # Mostly the interest in each movie, once recommendations were asked for.
+# Sizes are counted in ratings, which take about 70 bytes each once folded in.
+CAPACITY = 6_000_000
+VIEWER_OVERHEAD = 450  # Mostly the sum of EASE's rows, once recommendations were asked for.
 
 
 class ViewerCache:
@@ -38,6 +38,7 @@ class ViewerCache:
         with self._lock:
             if replaced := self._entries.pop(user_id, None):
                 self._room += _size(replaced[1])
+                viewer.carry_on_from(replaced[1])
             elif self._room < _size(viewer) and not self._has_returned(user_id):
                 return
             self._entries[user_id] = revision, viewer

@@ -29,6 +29,7 @@ class Settings:
 class Ease(ItemItem):
     name = "ease"
     defaults = Settings()
+    has_steady_pulls = True
 
     settings: Settings
 

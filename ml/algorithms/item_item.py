@@ -6,7 +6,7 @@ standard = asinh(x / sd(x))        relative = x / (max x + damping)
 from abc import abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -15,13 +15,23 @@ from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, Vector32, compiled
+from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, compiled
 from ml.numerics.selection import largest
+
+
+class Sum(NamedTuple):
+    """In double precision, so the way by which it was reached is lost in rounding it to single."""
+
+    movies: Indices
+    pulls: Floats
+    total: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class ItemItem(InterestComponent):
     signal_names = ("standard", "relative")
+    # Whether an entry keeps its pull as others come, so that a sum is worth carrying on from.
+    has_steady_pulls: ClassVar[bool] = False
 
     settings: Any
     like_above: float
@@ -37,9 +47,13 @@ class ItemItem(InterestComponent):
         return replace(self, movie_count=len(catalogue))
 
     def signals(self, viewer: Viewer) -> Floats:
-        activity, damping = viewer.activity, self.settings.damping
-        entries = activity.movies, self.pulls(viewer), activity.ruled_out
-        scaled = _scaled_sums(self.weights, self._rows, *entries, damping)
+        activity, table, rows = viewer.activity, self.weights, self._rows
+        last = viewer.sums.get(id(table), self._no_sum)
+        own = activity.movies, self.pulls(viewer)
+        total = _carried_on(table, rows, *last, *own)
+        if self.has_steady_pulls:
+            viewer.sums[id(table)] = Sum(*own, total)
+        scaled = _scaled(total, rows, activity.ruled_out, self.settings.damping)
         np.arcsinh(scaled[0], out=scaled[0])
         return _by_movie(scaled, self.head.movies, self.movie_count)
 
@@ -48,46 +62,53 @@ class ItemItem(InterestComponent):
         return self.weights[rows, self._rows[movies, None]] * self.pulls(viewer)
 
     @cached_property
+    def _no_sum(self) -> Sum:
+        return Sum(np.empty(0, dtype=np.intp), np.empty(0), np.zeros(len(self.weights)))
+
+    @cached_property
     def _rows(self) -> Indices:
         return self.head(np.arange(self.movie_count))
 
 
 @compiled
-def _sum_of_rows(table: Matrix32, rows: Integers, weights: Vector32) -> Vector32:
-    """Four rows at a time, which reads memory almost twice as fast as one."""
-    total, in_fours = np.zeros(table.shape[1], dtype=np.float32), len(rows) // 4 * 4
-    for at in range(0, in_fours, 4):
+def _carried_on(
+    table: Matrix32,
+    row_of: Integers,
+    last_movies: Integers,
+    last_pulls: Vector,
+    last_total: Vector,
+    movies: Integers,
+    pulls: Vector,
+) -> Vector:
+    """Only the rows whose weights differ are read: a long history's are most of a list's cost."""
+    changes, total = np.zeros(len(table)), last_total.copy()
+    for at, movie in enumerate(last_movies):
+        changes[row_of[movie]] -= last_pulls[at]
+    for at, movie in enumerate(movies):
+        changes[row_of[movie]] += pulls[at]
+    rows = np.flatnonzero(changes[:-1])
+    # Four rows at a time, which reads memory almost twice as fast as one.
+    rows = np.append(rows, np.full(-len(rows) % 4, len(table) - 1))  # The tail's row is zero.
+    for at in range(0, len(rows), 4):
         a, b, c, d = table[rows[at]], table[rows[at + 1]], table[rows[at + 2]], table[rows[at + 3]]
-        of_a, of_b, of_c, of_d = weights[at : at + 4]
+        of_a, of_b, of_c, of_d = changes[rows[at : at + 4]]
         for i in range(len(total)):
             total[i] += of_a * a[i] + of_b * b[i] + of_c * c[i] + of_d * d[i]
-    for at in range(in_fours, len(rows)):
-        for i in range(len(total)):
-            total[i] += weights[at] * table[rows[at], i]
+    for row in rows:
+        total[row] -= changes[row] * table[row, row]  # A click or a wish is no evidence against it.
     return total
 
 
 @compiled
-def _scaled_sums(
-    table: Matrix32,
-    row_of: Integers,
-    movies: Integers,
-    pulls: Vector,
-    closed: Integers,
-    damping: Real,
-) -> Matrix32:
-    heard = np.flatnonzero(pulls)
-    rows, weights = row_of[movies[heard]], pulls[heard].astype(np.float32)
-    total = _sum_of_rows(table, rows, weights)
-    for at, row in enumerate(rows):
-        total[row] -= weights[at] * table[row, row]  # A click or a wish is no evidence against it.
+def _scaled(sums: Vector, row_of: Integers, closed: Integers, damping: Real) -> Matrix32:
+    total = sums.astype(np.float32)
     for movie in closed:
         total[row_of[movie]] = 0
     spread, most = np.float32(total.std() + 1e-9), np.float32(largest(total) + damping)
-    sums = np.empty((2, len(total)), dtype=np.float32)
+    scaled = np.empty((2, len(total)), dtype=np.float32)
     for column in range(len(total)):
-        sums[0, column], sums[1, column] = total[column] / spread, total[column] / most
-    return sums
+        scaled[0, column], scaled[1, column] = total[column] / spread, total[column] / most
+    return scaled
 
 
 @compiled

@@ -11,7 +11,15 @@ from ml.numerics.compiled import Integer, Integers, compiled
 class Viewer:
     """Keep one to ask many questions about the same history: it is folded in only once."""
 
-    __slots__ = ("_states", "activity", "catalogue", "components", "history", "last_ranking")
+    __slots__ = (
+        "_states",
+        "activity",
+        "catalogue",
+        "components",
+        "history",
+        "last_ranking",
+        "sums",
+    )
 
     def __init__(
         self, activity: History, catalogue: Catalogue, components: Mapping[str, Any]
@@ -21,6 +29,8 @@ class Viewer:
         # The verdicts, which alone say what the viewer likes.
         self.history = activity[is_verdict(activity.kinds)] if activity.has_events else activity
         self._states: dict[str, Any] = {}
+        # What ItemItem summed for this history, or for one much like it, by the id of its table.
+        self.sums: dict[int, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
     def state(self, component: str) -> Any:
@@ -42,10 +52,17 @@ class Viewer:
         other = Viewer.__new__(Viewer)
         other.activity, other.history, other._states = self.activity, self.history, self._states
         other.catalogue, other.components, other.last_ranking = catalogue, components, (None, None)
+        other.sums = self.sums
         return other
 
     def without(self, movie: int) -> "Viewer":
-        return Viewer(self.activity.without(movie), self.catalogue, self.components)
+        other = Viewer(self.activity.without(movie), self.catalogue, self.components)
+        other.carry_on_from(self)
+        return other
+
+    def carry_on_from(self, other: "Viewer") -> None:
+        """Save work by starting from a similar viewer of the same model. No answer changes."""
+        self.sums = other.sums.copy()
 
 
 def states_of(viewers: Iterable[Viewer], component: str) -> list[Any]:

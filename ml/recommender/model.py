@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -214,17 +215,18 @@ class Model:
             reasons = picked_because(
                 scorer, viewers, around, page.movies, like_above, self._everyones
             )
-        return list(map(self._recommendation, *(column.T.tolist() for column in page), reasons))
+        return self._recommendations(page, reasons)
 
-    def _recommendation(
-        self, movie: int, chances: list[float], stars: list[float], reason: PickedBecause | None
-    ) -> Recommendation:
-        listed = self.catalogue.movies[movie]
+    def _recommendations(
+        self, page: Ranked, reasons: Sequence[PickedBecause | None]
+    ) -> list[Recommendation]:
+        listed = map(self.catalogue.movies.__getitem__, page.movies.tolist())
+        members, unknown = page.probabilities.T.tolist(), repeat(None)
+        chances = map(min, members) if self.stackers else unknown
+        stars = map(min, page.stars.T.tolist()) if self.stackers and self.knows_stars else unknown
         if not self.stackers:
-            return Recommendation(listed, None, None, [None] * len(chances), reason)
-        return Recommendation(
-            listed, min(chances), min(stars) if self.knows_stars else None, chances, reason
-        )
+            members = [[None] * len(one) for one in members]
+        return list(map(Recommendation, listed, chances, stars, members, reasons))
 
     def similar(
         self, movie_id: MovieId, limit: int = 10, offset: int = 0, filters: Filters | None = None

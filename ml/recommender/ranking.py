@@ -12,7 +12,7 @@ from ml.numerics.arrays import Floats, Indices, Mask
 from ml.numerics.compiled import Real, Vector, compiled
 from ml.numerics.selection import greatest
 
-SPARE = 14  # The first movies to be predicted are as many as the list holds, and this many more.
+SPARE = 30  # The first movies to be predicted are as many as the list holds, and this many more.
 # Among movies about equally like the focus, the viewer's taste decides.
 FOCUSED_INTEREST_POWER = 0.1
 DISLIKE_POWER = 1.5  # Below even odds, the caution grows by this many times itself.

@@ -10,7 +10,16 @@ registers. Those loops are in single precision; the small matrices need double.
 import numpy as np
 
 from ml.errors import NumericalError
-from ml.numerics.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, Vector32, compiled
+from ml.numerics.compiled import (
+    Integer,
+    Integers,
+    Matrix,
+    Matrix32,
+    Real,
+    Vector,
+    Vector32,
+    compiled,
+)
 
 
 @compiled
