@@ -77,14 +77,20 @@ def server(*command: object, ready: str = "/ready", **environment: object) -> It
             process.wait()
 
 
-def rate(client: httpx2.Client, requests: Sequence[Request], *, once: bool = False) -> Rate:
+def rate(
+    client: httpx2.Client,
+    requests: Sequence[Request],
+    *,
+    once: bool = False,
+    warm_up: int = WARM_UP_SECONDS,
+) -> Rate:
     """Replay the requests over 16 connections: at random after a warm-up, or each `once`."""
     with tempfile.NamedTemporaryFile("w") as file:
         for method, path, body in requests:
             file.write(f"{method}\t{path}\t{'' if body is None else json.dumps(body)}\n")
         file.flush()
         script = Path(__file__).with_name("replay.lua")
-        for seconds in (ONCE_SECONDS,) if once else (WARM_UP_SECONDS, SECONDS):
+        for seconds in (ONCE_SECONDS,) if once else (warm_up, SECONDS):
             wrk = [
                 "wrk",
                 "-t1",

@@ -49,7 +49,8 @@ def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
         copies = _Raters(client, "copy", _real_histories(ratings))
         just_rated = "the same, a user who has just rated"
         yield row(just_rated, copies.just_rated(work, prediction))
-        yield row("top 10 for a stored user", rate(client, work.recommendations()))
+        # It takes this long to have ranked for nearly everyone once.
+        yield row("top 10 for a stored user", rate(client, work.recommendations(), warm_up=10))
         yield row(just_rated, copies.just_rated(work, top_ten))
         erratic = _Raters(client, "erratic", [work.history(100 + ROUNDS) for _ in range(500)])
         yield row("the same, with 100 random ratings", erratic.just_rated(work, top_ten))

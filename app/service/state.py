@@ -142,7 +142,7 @@ class State:
         return self.catalogue.indices(sorted(filterfalse(texts.__contains__, ids)) + sorted(texts))
 
     @cached_property
-    def by_outside_id(self) -> dict[str | int, list[int]]:
+    def by_outside_id(self) -> dict[object, list[int]]:
         """Movies by their `imdb_id`, which is text, and by their `tmdb_id`."""
         found = defaultdict(list)
         for index, movie in enumerate(self.catalogue.movies):

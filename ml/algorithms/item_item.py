@@ -50,7 +50,7 @@ class ItemItem(InterestComponent):
         activity, table, rows = viewer.activity, self.weights, self._rows
         last = viewer.sums.get(id(table), self._no_sum)
         own = activity.movies, self.pulls(viewer)
-        total = _carried_on(table, rows, *last, *own)
+        total = _carried_on(table, rows, last.movies, last.pulls, last.total, *own)
         if self.has_steady_pulls:
             viewer.sums[id(table)] = Sum(*own, total)
         scaled = _scaled(total, rows, activity.ruled_out, self.settings.damping)

@@ -76,12 +76,12 @@ def habits(activity: History, times: Floats, settings: Settings) -> Floats:
 
     The last is 1, for the intercept.
     """
-    return _habits(activity.rated_at, activity.latest_first, times, settings.sitting_gap)
+    latest_first = np.fmax(activity.rated_at[activity.latest_first], 0, dtype=float)
+    return _habits(latest_first, times, settings.sitting_gap)
 
 
 @compiled
-def _habits(rated_at: Vector, latest_first: Integers, times: Vector, gap: Real) -> Vector:
-    own = np.fmax(rated_at[latest_first], 0)
+def _habits(own: Vector, times: Vector, gap: Real) -> Vector:
     breaks = np.flatnonzero(own[:-1] - own[1:] > gap)
     last_sitting = breaks[0] + 1 if len(breaks) else len(own)
     since = 1.01 - (times < own[0]).sum() / len(times)

@@ -80,7 +80,7 @@ class History:
 
     @property
     def has_events(self) -> bool:
-        return np.count_nonzero(self.kinds) > 0
+        return bool(np.count_nonzero(self.kinds))
 
     @property
     def watchlist(self) -> Indices:

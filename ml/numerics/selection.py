@@ -1,7 +1,5 @@
 """Find the greatest few of many numbers, without sorting the rest."""
 
-import heapq
-
 import numpy as np
 
 from ml.numerics.compiled import Integer, Integers, Real, Vector, Vector32, compiled
@@ -23,15 +21,13 @@ def largest(values: Vector32) -> Real:
 @compiled
 def greatest(values: Vector, count: Integer, above: Real) -> Integers:
     """The places of at most `count` values above a bar, greatest first. Of equals, the earlier."""
-    kept = [(above, 0) for _ in range(min(count, len(values)))]
-    bar = above if kept else np.inf
-    for place in range(len(values)):
-        if values[place] > bar:
-            heapq.heapreplace(kept, (values[place], -place))
-            bar = kept[0][0]
-    while kept and kept[0][0] == above:
-        heapq.heappop(kept)
-    places = np.empty(len(kept), dtype=np.intp)
-    for at in range(len(places) - 1, -1, -1):
-        places[at] = -heapq.heappop(kept)[1]
-    return places
+    edge, lanes = above, 4 * count
+    if 0 < lanes < len(values):  # At least `count` values reach the lanes' `count`-th best.
+        by_lane = np.full(lanes, above)
+        for start in range(0, len(values), lanes):
+            part = values[start : start + lanes]
+            for lane in range(len(part)):
+                by_lane[lane] = max(by_lane[lane], part[lane])
+        edge = by_lane[np.argsort(-by_lane, kind="mergesort")[count - 1]]
+    places = np.flatnonzero((values >= edge) & (values > above))
+    return places[np.argsort(-values[places], kind="mergesort")[:count]]

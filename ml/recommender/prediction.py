@@ -94,7 +94,8 @@ def _answers(model: Model, name: str, block: _Block, movies: list[int]) -> Itera
     for owner, movie, count, chance, expected, posterior in zip(
         owners, movies, counts, chances, stars, raw, strict=False
     ):
-        listed, basis = model.catalogue.movies[movie], bases[owner] if count else "new_movie"
+        listed = model.catalogue.movies[movie]
+        basis: Basis = bases[owner] if count else "new_movie"
         expected, rated = expected if model.knows_stars else None, block.rated[owner]
         yield Prediction(listed.movie_id, listed.title, chance, expected, basis, rated, posterior)
 

@@ -11,7 +11,7 @@ from app.access import OPERATOR, Access
 from app.api.runtime import Runtime
 from app.service.cache import VIEWER_OVERHEAD, ViewerCache
 from app.service.service import Service
-from app.store import histories
+from app.store import histories, users
 from app.store.registry import ACTIVE, PUBLISHED
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
@@ -41,6 +41,8 @@ def test_after_any_write_a_user_is_answered_as_their_listed_ratings_are(owner, w
             stored = owner.post("/predict", json={"user_id": user_id, "movie_id": movie_id})
             inline = owner.post("/predict", json={"ratings": ratings, "movie_id": movie_id})
             assert stored.json() == inline.json() | {"user_id": user_id}
+        picks = owner.get(f"/users/{user_id}/recommendations").json()["items"]
+        assert picks == owner.post("/recommendations", json={"ratings": ratings}).json()["items"]
 
 
 @pytest.fixture
@@ -50,6 +52,28 @@ def runtime(settings):
     runtime.service.follow(PUBLISHED)
     yield runtime
     runtime.close()
+
+
+def test_viewers_stay_folded_in_only_while_movies_are_only_added(runtime, owner):
+    service = runtime.service
+    owner.put(f"/movies/{ADDED}", json={"title": "New (2030)", "genres": ["Horror"]})
+    owner.put(f"/users/ada/ratings/{ADDED}", json={"rating": 5})
+    taste = service.viewer("ada")[1].state("factors")
+    for movie_id, is_kept in ((ADDED + 1, True), (ADDED, False)):
+        owner.put(f"/movies/{movie_id}", json={"title": "Other (1950)", "genres": ["Musical"]})
+        state, viewer = service.viewer("ada")
+        assert (viewer.state("factors") is taste) == is_kept
+        afresh = state.model.viewer_of(viewer.activity)
+        assert state.model.recommend(viewer, limit=999) == state.model.recommend(afresh, limit=999)
+
+
+def test_a_history_that_ran_ahead_of_the_catalogue_is_read_again(runtime, owner):
+    service = runtime.service
+    behind = service.state(OPERATOR)
+    owner.post("/events", json={"events": [{"user_id": "ada", "movie_id": ADDED, "kind": "like"}]})
+    [(_, _, revision, _)] = service.database.fetch(users.REVISIONS, ["ada"])
+    assert len(service._fold_in(behind, {"ada": revision})["ada"].activity) == 0
+    assert len(service.viewer("ada")[1].activity) == 1
 
 
 def test_requests_that_come_together_share_a_lookup_but_not_their_rights(runtime, owner):
