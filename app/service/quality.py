@@ -13,7 +13,7 @@ from app.service.service import Service
 from app.service.state import State
 from app.store import arrivals, histories, ledger
 from app.store.ledger import Account, Ledger
-from ml.errors import DataError
+from ml.errors import DataError, MatineeError
 from ml.evaluation.prequential import Arrivals, can_be_judged, replay
 from ml.evaluation.tally import Tally
 from ml.recommender.model import Model
@@ -30,6 +30,8 @@ class Rounds:
     def __init__(self, service: Service) -> None:
         self._service = service
         self._state: State | None = None
+        with suppress(MatineeError):  # The model may be replaced before the first round.
+            self._state = service.state(OPERATOR)
 
     def next(self) -> None:
         last, now = self._state, time.time()
