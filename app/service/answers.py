@@ -159,7 +159,8 @@ class TrainingOut(TypedDict):
     rolled_back: Annotated[bool, Field(description="If so, automatic runs activate no model.")]
 
 
-class ModelsOut(Items[SavedModelOut]):
+class ModelsOut(TypedDict):
+    items: list[SavedModelOut]
     training: TrainingOut
 
 

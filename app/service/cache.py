@@ -2,12 +2,15 @@
 
 import threading
 from collections import OrderedDict
+from collections.abc import Mapping
+from typing import Any
 
 from ml.algorithms.viewer import Viewer
+from ml.data.catalogue import Catalogue
 
-# Sizes are counted in ratings, which take about 100 bytes each once folded in.
-CAPACITY = 4_000_000
-VIEWER_OVERHEAD = 250  # Mostly the interest in each movie, once recommendations were asked for.
+# Sizes are counted in ratings, which take about 70 bytes each once folded in.
+CAPACITY = 6_000_000
+VIEWER_OVERHEAD = 450  # Mostly the sum of EASE's rows, once recommendations were asked for.
 
 
 class ViewerCache:
@@ -35,6 +38,7 @@ class ViewerCache:
         with self._lock:
             if replaced := self._entries.pop(user_id, None):
                 self._room += _size(replaced[1])
+                viewer.carry_on_from(replaced[1])
             elif self._room < _size(viewer) and not self._has_returned(user_id):
                 return
             self._entries[user_id] = revision, viewer
@@ -42,6 +46,14 @@ class ViewerCache:
             while self._room < 0:
                 _, (_, dropped) = self._entries.popitem(last=False)
                 self._room += _size(dropped)
+
+    def among_more(self, catalogue: Catalogue, components: Mapping[str, Any]) -> "ViewerCache":
+        """A copy for a model that has only gained movies."""
+        with self._lock:
+            other, entries = ViewerCache(self._room), list(self._entries.items())
+        for user_id, (revision, viewer) in entries:
+            other._entries[user_id] = revision, viewer.among_more(catalogue, components)
+        return other
 
     def forget_rankings(self) -> None:
         """Each would keep the model that made it in memory, long after the trend has moved on."""

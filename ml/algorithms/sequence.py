@@ -24,6 +24,7 @@ from ml.numerics.compiled import (
     Integer,
     Integers,
     Integers32,
+    Real,
     Vector,
     Vector32,
     compiled,
@@ -60,8 +61,14 @@ class Sequence(ItemItem):
 
     def pulls(self, viewer: Viewer) -> Floats:
         recency = recency_weights(viewer.activity, np.array([self.settings.decay]))[0]
-        recency[recency < min(self.settings.smallest_weight, recency.max(initial=0) / 2)] = 0
-        return pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls) * recency
+        pulls = pulls_of(viewer.activity.stars, self.like_above, self.settings.pulls)
+        return _faded(pulls, recency, self.settings.smallest_weight)
+
+
+@compiled
+def _faded(pulls: Vector, recency: Vector, smallest_weight: Real) -> Vector:
+    least = min(smallest_weight, recency.max() / 2) if len(recency) else 0
+    return pulls * recency * (recency >= least)
 
 
 def _windows(

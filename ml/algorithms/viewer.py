@@ -1,6 +1,6 @@
 """A history, together with what a model's components have worked out from it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ml.data.catalogue import Catalogue
@@ -11,7 +11,15 @@ from ml.numerics.compiled import Integer, Integers, compiled
 class Viewer:
     """Keep one to ask many questions about the same history: it is folded in only once."""
 
-    __slots__ = ("_states", "activity", "catalogue", "components", "history", "last_ranking")
+    __slots__ = (
+        "_states",
+        "activity",
+        "catalogue",
+        "components",
+        "history",
+        "last_ranking",
+        "sums",
+    )
 
     def __init__(
         self, activity: History, catalogue: Catalogue, components: Mapping[str, Any]
@@ -19,14 +27,16 @@ class Viewer:
         """`activity` is settled, and so sorted: even its rounding errors are always the same."""
         self.activity, self.catalogue, self.components = activity, catalogue, components
         # The verdicts, which alone say what the viewer likes.
-        self.history = activity[is_verdict(activity.kinds)] if activity.kinds.any() else activity
+        self.history = activity[is_verdict(activity.kinds)] if activity.has_events else activity
         self._states: dict[str, Any] = {}
+        # What ItemItem summed for this history, or for one much like it, by the id of its table.
+        self.sums: dict[int, Any] = {}
         self.last_ranking: tuple[object, Any] = (None, None)  # The question, and its answer.
 
     def state(self, component: str) -> Any:
-        if component not in self._states:
-            self._states[component] = self.components[component].fold_in(self)
-        return self._states[component]
+        if (state := self._states.get(component)) is None:
+            state = self._states[component] = self.components[component].fold_in(self)
+        return state
 
     def verdict_on(self, movie: int) -> int | None:
         """Where it stands in the history."""
@@ -37,8 +47,26 @@ class Viewer:
         """A like or a dislike has no stars to show."""
         return None if self.history.kinds[at] else float(self.history.stars[at])
 
+    def among_more(self, catalogue: Catalogue, components: Mapping[str, Any]) -> "Viewer":
+        """The same, and still folded in, for a model that has only gained movies."""
+        other = Viewer.__new__(Viewer)
+        other.activity, other.history, other._states = self.activity, self.history, self._states
+        other.catalogue, other.components, other.last_ranking = catalogue, components, (None, None)
+        other.sums = self.sums
+        return other
+
     def without(self, movie: int) -> "Viewer":
-        return Viewer(self.activity.without(movie), self.catalogue, self.components)
+        other = Viewer(self.activity.without(movie), self.catalogue, self.components)
+        other.carry_on_from(self)
+        return other
+
+    def carry_on_from(self, other: "Viewer") -> None:
+        """Save work by starting from a similar viewer of the same model. No answer changes."""
+        self.sums = other.sums.copy()
+
+
+def states_of(viewers: Iterable[Viewer], component: str) -> list[Any]:
+    return [viewer.state(component) for viewer in viewers]
 
 
 @compiled

@@ -8,8 +8,7 @@ from app.access import OPERATOR
 from app.service import schedule, training
 from app.service.service import Service
 from app.settings import Settings
-from app.store import ratings
-from app.store import users as stored_users
+from app.store import ratings, users
 from ml.data.records import Rating
 from ml.progress import quiet
 
@@ -54,7 +53,7 @@ def test_nothing_new_never_trains_a_little_waits_and_much_does_not(service, samp
 def test_a_deletion_is_a_change(service):
     rate(service, 1)
     service.registry.runs.note(learned=schedule.take_stock(service))
-    service.database.write(stored_users.remove, "new-0")
+    service.database.write(users.remove, "new-0")
     assert is_due_in(service, 23 * HOUR)
 
 
