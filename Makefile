@@ -17,7 +17,8 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# make bench DATA=path/to/ml-1m [TITLES='titles.csv path/to/edition...']. Needs wrk, GNU time and a C++ compiler.
+# make bench DATA=path/to/ml-1m [TITLES='titles.csv path/to/edition...'] [POSTGRES=URL].
+# Needs wrk, GNU time and a C++ compiler.
 BENCH_DATA = "$(or $(DATA),data/ml-1m)"
 bench: .venv/installed-bench .venv-mlserver/installed
 	$(BIN)/python -m benchmarks.accuracy $(BENCH_DATA)
@@ -25,6 +26,7 @@ bench: .venv/installed-bench .venv-mlserver/installed
 	$(BIN)/python -m benchmarks.borrowing $(BENCH_DATA)
 	$(if $(TITLES),$(BIN)/python -m benchmarks.titles $(TITLES))
 	MLSERVER=.venv-mlserver/bin/mlserver $(BIN)/python -m benchmarks.speed $(BENCH_DATA)
+	$(BIN)/python -m benchmarks.writes $(BENCH_DATA) $(POSTGRES)
 	$(BIN)/python -m benchmarks.retraining $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.cluster $(BENCH_DATA)
 	$(BIN)/python -m benchmarks.dearest $(BENCH_DATA)

@@ -11,7 +11,7 @@ import numpy as np
 import ml
 from benchmarks import features, serving, splits
 from benchmarks.load import server
-from benchmarks.measuring import MATINEE, best_of, print_table, run
+from benchmarks.measuring import MATINEE, Cost, best_of, print_table, run
 from benchmarks.peers import predictors, textbook
 from ml.algorithms.base import TrainingData
 from ml.algorithms.head import MIN_RATERS
@@ -53,16 +53,25 @@ def offline(
         best_of(1, lambda: [textbook.fit_one_movie(stars, movie) for movie in movies]),
     )
     trained = run(MATINEE, "train", "--home", home)
+    retrained = _routine_retraining(dataset, home)
     myfm = predictors.myfm_ordered_probit(splits.random_ratings(dataset)).fit_seconds
-    yield row(
-        f"all of `matinee train`, in {trained.peak_megabytes:,.0f} MB",
-        trained.seconds,
-        "one myFM fit",
-        myfm,
-    )
+    for name, cost in {
+        "all of `matinee train`": trained,
+        "a routine retraining": retrained,
+    }.items():
+        yield row(f"{name}, in {cost.peak_megabytes:,.0f} MB", cost.seconds, "one myFM fit", myfm)
     with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:
         yield ["restart to the first answer", f"{served.start_seconds:.2f} s", "", "", ""]
     yield ["`matinee --help`", f"{run(MATINEE, '--help').seconds:.2f} s", "", "", ""]
+
+
+def _routine_retraining(dataset: ml.Dataset, home: Path) -> Cost:
+    """In a copy of the home, after new users have added a hundredth to its ratings."""
+    copy, added = shutil.copytree(home, home.with_name("retrained")), dataset.ratings[:10_000]
+    added = added.assign(user_id="new-" + added["user_id"].astype(str)).astype({"rated_at": int})
+    added.to_csv(copy / "more.csv", index=False)
+    run(MATINEE, "import", copy / "more.csv", "--merge", "--home", copy)
+    return run(MATINEE, "train", "--home", copy)
 
 
 def main(folder: Path, home: Path) -> None:

@@ -68,11 +68,11 @@ class RatingMatrix:
         """From sound entries in any order. `users` tells whose each is, by any numbers."""
         numbers, users = np.unique(users, return_inverse=True)
         keys, kinds, stars = users * len(catalogue) + entries.movies, entries.kinds, entries.stars
-        if kinds.any():
+        rows = keys.argsort(kind="stable")
+        if not np.diff(keys[rows]).all():  # The longer sort is only for a movie's rival entries.
             rows = standing(keys, kinds, entries.rated_at)
+        if kinds.any():
             stars = with_event_stars(stars, kinds, like_above, offsets)
-        else:
-            rows = keys.argsort(kind="stable")
         columns = users.astype(np.int32), entries.movies, stars, entries.rated_at, kinds
         return cls(catalogue, list(map(str, numbers)), *columns, like_above)[rows]
 
