@@ -16,7 +16,6 @@ from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, compiled
-from ml.numerics.selection import largest
 
 
 class Sum(NamedTuple):
@@ -104,7 +103,7 @@ def _scaled(sums: Vector, row_of: Integers, closed: Integers, damping: Real) -> 
     total = sums.astype(np.float32)
     for movie in closed:
         total[row_of[movie]] = 0
-    spread, most = np.float32(total.std() + 1e-9), np.float32(largest(total) + damping)
+    spread, most = np.float32(total.std() + 1e-9), np.float32(total.max() + damping)
     scaled = np.empty((2, len(total)), dtype=np.float32)
     for column in range(len(total)):
         scaled[0, column], scaled[1, column] = total[column] / spread, total[column] / most

@@ -30,7 +30,7 @@ from ml.numerics.compiled import (
     Vector32,
     compiled,
 )
-from ml.numerics.selection import greatest, largest
+from ml.numerics.selection import greatest
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,8 @@ class Interest:
         """Each movie's chance of being the viewer's next choice, and the caution to take."""
         ranker, activity = self.ranker, viewer.activity
         scores = self.signals.weighted(viewer, ranker.weights)
-        _lower_to_zero(scores, activity.ruled_out)
+        scores[:, activity.ruled_out] = -1e9
+        _lower_to_zero(scores, scores.max(axis=1))
         gate = ranker.gate(activity, self.times, self._now)
         interest = _mixed(np.exp(scores, out=scores), gate, self._surging, self._floors)
         interest[activity.ruled_out] = 0
@@ -188,12 +189,10 @@ class Interest:
 
 
 @compiled
-def _lower_to_zero(scores: Sums32, ruled_out: Integers) -> None:
+def _lower_to_zero(scores: Sums32, best: Vector32) -> None:
     """Make each expert's best open movie score 0, so that no exponential overflows."""
     for expert in range(len(scores)):
-        own = scores[expert]
-        own[ruled_out] = -1e9
-        most = np.float32(largest(own))
+        own, most = scores[expert], best[expert]
         for movie in range(len(own)):
             own[movie] = max(own[movie] - most, np.float32(-60))  # Denormal numbers are slow.
 

@@ -2,20 +2,7 @@
 
 import numpy as np
 
-from ml.numerics.compiled import Integer, Integers, Real, Vector, Vector32, compiled
-
-_LANES = 64
-
-
-@compiled
-def largest(values: Vector32) -> Real:
-    """`values.max()`, kept apart by lane so that the loop runs in vector registers."""
-    by_lane = np.full(_LANES, -np.inf, dtype=np.float32)
-    for start in range(0, len(values), _LANES):
-        part = values[start : start + _LANES]
-        for lane in range(len(part)):
-            by_lane[lane] = max(by_lane[lane], part[lane])
-    return by_lane.max()
+from ml.numerics.compiled import Integer, Integers, Real, Vector, compiled
 
 
 @compiled

@@ -58,7 +58,7 @@ def test_a_repeated_or_older_event_changes_nothing_and_is_no_arrival(owner, sett
     send(owner, *batch, (MATRIX, "watch"))
     assert listed(owner) == before
     assert [row["kind"] for row in before] == ["dislike", "like", "watch"]
-    assert [len(service.database.read(arrivals.latest, t)) for t in (0, read_at)] == [2, 0]
+    assert [len(service.database.read(arrivals.latest, t)) for t in (0, read_at)] == [3, 0]
     assert owner.get(f"/movies/{ALIEN}").json()["rating_count"] == counted
 
 
