@@ -96,10 +96,13 @@ class Service:
         """Whether the model learned from published data alone. Such users are never removed."""
         try:
             report = self.registry.describe(version)["report"]
+            learned = report["dataset"]["name"], report["dataset"]["users"]
+            if report.get("borrowed") or learned != self.database.read(sources.published):
+                return False
+            private = self.database.read(movies.private_ids)  # They outlive their deleted users.
+            return not (private and len(self.load(version).catalogue.known(private)))
         except ArtifactError:
             return False
-        learned = report["dataset"]["name"], report["dataset"]["users"]
-        return not report.get("borrowed") and learned == self.database.read(sources.published)
 
     def home(self) -> Record:
         return self.database.read(sources.read_home)

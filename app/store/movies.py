@@ -78,6 +78,12 @@ def find(connection: Connection, movie_ids: Iterable[MovieId]) -> dict[MovieId, 
     return {row.movie.movie_id: row for row in _as_stored(rows)}
 
 
+def private_ids(connection: Connection) -> list[MovieId]:
+    """Of the movies that callers with no key must not see."""
+    unpublished = _as_stored(connection.execute(_STORED.where(~movies.c.reference)))
+    return [row.movie.movie_id for row in unpublished if not row.is_open]
+
+
 def by_id(connection: Connection) -> dict[MovieId, Movie]:
     return {row.movie.movie_id: row.movie for row in every(connection)}
 

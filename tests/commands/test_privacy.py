@@ -10,8 +10,9 @@ from fastapi.testclient import TestClient
 from app.access import api_key
 from app.main import create_app
 from app.settings import Settings
-from app.store import datasets
+from app.store import datasets, events, users
 from app.store.database import Database
+from ml.data.records import Kind
 from ml.progress import quiet
 from tests.helpers import ALIEN, LETTERBOXD, MATRIX, dataset_of, inline, serving
 
@@ -94,3 +95,13 @@ def test_a_home_with_no_published_model_named_finds_or_trains_one(matinee, home,
     with serving(home) as server:
         assert seen(server.connect()) == before
         assert ("on the published data alone" in server.log) != is_kept
+
+
+def test_a_deleted_users_placeholder_stays_private_after_training(matinee, home):
+    settings = Settings(home=home)
+    before = everything_seen(settings)
+    with closing(Database.open(settings)) as database:
+        database.write(events.put, [events.Event("ada", UNLISTED, Kind.WATCH)])
+        database.write(users.remove, "ada")
+    matinee("train", home=home)
+    assert everything_seen(settings) == before
