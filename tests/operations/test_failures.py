@@ -64,7 +64,8 @@ def test_kill_9_at_6_moments_during_import(tmp_path):
 def test_kill_9_at_6_moments_during_training(home):
     rng, interrupted = random.Random(0), 0
     for stage, longest in [("Fitting on the training", 1.0), ("Saving", 0.03)] * 3:
-        interrupted += kill_during(stage, rng.uniform(0, longest), "train", "--home", home)
+        command = "train", "--full", "--home", home
+        interrupted += kill_during(stage, rng.uniform(0, longest), *command)
         with serving(home) as server:
             assert server.connect().post("/predict", json=QUESTION).is_success
     assert interrupted

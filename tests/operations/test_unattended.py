@@ -85,7 +85,7 @@ def test_a_killed_trainer_is_reported_and_the_last_model_goes_on(home, model):
         assert state_of(owner)["failures"] == 0
 
         owner.post("/models")
-        wait_for(lambda: state_of(owner)["state"] == "running")
+        wait_for(lambda: len(trainers(server)) == 3)
         server.process.terminate()
         assert server.process.wait(20) == 0
         with pytest.raises(ProcessLookupError):
