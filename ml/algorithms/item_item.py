@@ -15,7 +15,7 @@ from ml.algorithms.head import HeadIndex
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, compiled
+from ml.numerics.compiled import Integer, Integers, Matrix32, Real, Vector, compiled, compiled_nogil
 
 
 class Sum(NamedTuple):
@@ -69,7 +69,7 @@ class ItemItem(InterestComponent):
         return self.head(np.arange(self.movie_count))
 
 
-@compiled
+@compiled_nogil
 def _carried_on(
     table: Matrix32,
     row_of: Integers,

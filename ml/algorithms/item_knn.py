@@ -31,7 +31,7 @@ from ml.numerics.compiled import (
     Real,
     Vector,
     Vector32,
-    compiled,
+    compiled_nogil,
 )
 from ml.numerics.linear_algebra import cross_products, ridge_inverse
 from ml.numerics.parallel import in_blocks
@@ -119,7 +119,7 @@ def _co_occurrences(users: Solved, head: HeadIndex) -> tuple[Floats, ...]:
     return tuple(cross_products(matrix, matrix) for matrix in matrices)
 
 
-@compiled
+@compiled_nogil
 def _similarities(
     cosine: Matrix32,
     inverse: Matrix32,
@@ -148,7 +148,7 @@ def _similarities(
     return kinds
 
 
-@compiled
+@compiled_nogil
 def _signals(
     entries: Matrix32,
     starts: Integers,

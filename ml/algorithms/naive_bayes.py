@@ -23,7 +23,16 @@ from ml.algorithms.viewer import Viewer
 from ml.classifier_names import NAIVE_BAYES
 from ml.data.matrix import RatingMatrix, like_rates
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integer, Integers, Matrix, Matrix32, Real, Vector, compiled
+from ml.numerics.compiled import (
+    Integer,
+    Integers,
+    Matrix,
+    Matrix32,
+    Real,
+    Vector,
+    compiled,
+    compiled_nogil,
+)
 from ml.numerics.linear_algebra import cross_products
 from ml.numerics.parallel import in_blocks
 
@@ -173,7 +182,7 @@ def _encode(
     return columns, counts
 
 
-@compiled
+@compiled_nogil
 def _evidence(
     features: Matrix32,
     starts: Integers,

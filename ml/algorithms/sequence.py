@@ -28,6 +28,7 @@ from ml.numerics.compiled import (
     Vector,
     Vector32,
     compiled,
+    compiled_nogil,
 )
 from ml.numerics.linear_algebra import cross_products, ridge_solve
 
@@ -96,7 +97,7 @@ def _windows(
     return gram, cross_products(before, window(1 + ahead, np.ones(len(ahead))))
 
 
-@compiled
+@compiled_nogil
 def _window(
     rows: Integers32,
     spans: IndexMatrix,

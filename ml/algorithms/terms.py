@@ -23,7 +23,7 @@ from ml.data.catalogue import Catalogue
 from ml.data.records import Movie
 from ml.data.tags import plain
 from ml.numerics.arrays import Floats, Indices, Mask
-from ml.numerics.compiled import Integers, Integers32, Vector32, compiled
+from ml.numerics.compiled import Integers, Integers32, Vector32, compiled_nogil
 from ml.titles.normalising import display_title, simplify
 
 
@@ -143,7 +143,7 @@ def _replaced(whole: sparse.csr_array, lost: sparse.csr_array, gained: sparse.cs
     return Rows(*_spliced(*old.arrays, rows, *new.arrays))
 
 
-@compiled
+@compiled_nogil
 def _spliced(
     values: Vector32,
     columns: Integers32,

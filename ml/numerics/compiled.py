@@ -38,10 +38,19 @@ def compiled(function: F) -> F:
     Indices are not checked: callers pass only those that a Catalogue or HeadIndex gave them.
     Sizes and settings come as arguments: the cache would keep a global at its old value.
     """
+    return _compile(function, nogil=False)
+
+
+def compiled_nogil(function: F) -> F:
+    """Other threads run meanwhile. For a short loop, waking them costs more than the loop."""
+    return _compile(function, nogil=True)
+
+
+def _compile(function: F, *, nogil: bool) -> F:
     hints = get_type_hints(function, include_extras=True)
     signature = tuple(hint.__metadata__[0] for name, hint in hints.items() if name != "return")
     options: dict[str, Any] = {
-        "nogil": True,
+        "nogil": nogil,
         "fastmath": {"reassoc", "contract"},
         "error_model": "numpy",
     }

@@ -16,7 +16,7 @@ from ml.numerics.compiled import (
     Matrix32,
     Output32,
     Vector32,
-    compiled,
+    compiled_nogil,
 )
 from ml.numerics.parallel import in_blocks
 
@@ -57,7 +57,7 @@ def _parts(matrix: sparse.sparray) -> tuple[Indices, Indices, Floats]:
     return matrix.indptr.astype(np.intp), matrix.indices.astype(np.int32, copy=False), matrix.data
 
 
-@compiled
+@compiled_nogil
 def _times_met(rows: Integers32, row_count: Integer) -> Integers32:
     """For entries in order of column: how many of its row's lie at or before each."""
     counts, so_far = np.zeros(row_count, dtype=np.int32), np.empty(len(rows), dtype=np.int32)
@@ -67,7 +67,7 @@ def _times_met(rows: Integers32, row_count: Integer) -> Integers32:
     return so_far
 
 
-@compiled
+@compiled_nogil
 def _add_products(
     table: Output32,
     column_starts: Integers,
@@ -112,7 +112,7 @@ def product(matrix: sparse.csr_array, dense: Floats) -> Floats:
     return result
 
 
-@compiled
+@compiled_nogil
 def _add_rows(
     result: Output32,
     starts: Integers,
@@ -183,7 +183,7 @@ def packing(size: int) -> Indices:
     return np.maximum(places, places.T)
 
 
-@compiled
+@compiled_nogil
 def solve_packed(
     matrices: Matrix32, right_sides: Matrix32, places: IndexMatrix
 ) -> tuple[Matrix32, Matrix32]:

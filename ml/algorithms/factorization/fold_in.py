@@ -19,6 +19,7 @@ from ml.numerics.compiled import (
     Vector,
     Vector32,
     compiled,
+    compiled_nogil,
 )
 
 
@@ -131,7 +132,7 @@ def _unwhiten(root: Matrix, projection: Vector) -> Vector:
     return weights
 
 
-@compiled
+@compiled_nogil
 def regress(
     movies: Integers,
     targets: Matrix,

@@ -17,7 +17,7 @@ from scipy import sparse
 
 from ml.data.matrix import RatingMatrix
 from ml.numerics.arrays import Floats, Mask
-from ml.numerics.compiled import Integers32, Matrix32, Output32, Vector32, compiled
+from ml.numerics.compiled import Integers32, Matrix32, Output32, Vector32, compiled_nogil
 from ml.numerics.linear_algebra import packing, product, ridge, solve_packed
 from ml.numerics.parallel import in_blocks
 
@@ -78,7 +78,7 @@ class Evidence(NamedTuple):
         return Beliefs(means, covariances)
 
 
-@compiled
+@compiled_nogil
 def _moments(packed: Output32, inputs: Matrix32, covariances: Matrix32) -> None:
     """Fill in each row's E[x x']. The last input is the constant, of which there is no doubt."""
     size = inputs.shape[1]
@@ -122,7 +122,7 @@ def residuals(ratings: RatingMatrix, targets: Floats, users: Floats, movies: Flo
     return left
 
 
-@compiled
+@compiled_nogil
 def _fitted(raters: Integers32, rated: Integers32, users: Matrix32, movies: Matrix32) -> Vector32:
     fitted, bias = np.empty(len(raters), dtype=np.float32), users.shape[1] - 1
     for at in range(len(raters)):
