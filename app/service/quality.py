@@ -20,7 +20,7 @@ from ml.recommender.model import Model
 
 MAX_JUDGED = 500  # In one round. Of more, a random sample is taken.
 TIME_SHARE = 0.05  # Of one thread, among all workers and replicas.
-SAVED_SECONDS = 60  # The share of so long a quiet spell may be spent at once.
+SAVED_SECONDS = 60  # The share of so long a quiet spell may be spent at once, when asked.
 WAIT_SECONDS, LAST_WAIT_SECONDS = 2, 30  # For another worker's round: a request, and a last round.
 
 
@@ -39,7 +39,7 @@ class Rounds:
         if last and last.trained and last.trained is not state.trained:
             _last_round(self._service, last, now)
         if state.trained:
-            measure(self._service, state, now)
+            measure(self._service, state, now, asked=False)
 
 
 def live(service: Service) -> LiveOut:
@@ -47,7 +47,7 @@ def live(service: Service) -> LiveOut:
     now, state = time.time(), service.state(OPERATOR)
     model = state.model
     with suppress(OSError, DataError):  # With a full disk, what was measured still stands.
-        measure(service, state, now, WAIT_SECONDS)
+        measure(service, state, now, asked=True)
     book = ledger.read(service.registry.folder)
     accounts = sorted(book.models.items(), key=lambda pair: pair[1].trained_at, reverse=True)
     days = sorted(book.days.items(), reverse=True)
@@ -63,13 +63,15 @@ def recorded(service: Service, model: Model) -> LiveModelOut:
     return _described(model.version, _account(ledger.read(service.registry.folder), model))
 
 
-def measure(service: Service, state: State, until: float, wait_seconds: float = 0) -> None:
+def measure(service: Service, state: State, until: float, *, asked: bool) -> None:
     """Judge the state's model on what was stored by then, unless it is time to rest."""
     if not _has_news(service, state, until):
         return
+    # Unasked, the savings stay whole: spending them would slow the start of every rush.
+    wait_seconds, reserve = (WAIT_SECONDS, 0) if asked else (0, SAVED_SECONDS)
     with suppress(Timeout), ledger.one_writer(folder := service.registry.folder, wait_seconds):
         book, started = ledger.read(folder), time.time()
-        if book.rests_until <= started:
+        if book.rests_until + reserve <= started:
             try:
                 _judge(service, state, book, until)
             finally:  # A round that fails has taken its time too.

@@ -1,6 +1,7 @@
 """GET /metrics/live: what is counted, who may see it, and how long it lasts."""
 
 import time
+from contextlib import closing
 from dataclasses import replace
 
 import numpy as np
@@ -99,6 +100,16 @@ def test_a_flood_is_sampled_and_followed_by_a_rest(owner, sample, monkeypatch):
     assert (answer["arrived"], answer["judged"]) == (100, 30)
     rate(owner, sample, 100, "later")
     assert live(owner) == answer
+
+
+def test_only_a_round_that_is_asked_for_spends_saved_time(owner, settings, sample):
+    ledger.write(settings.models_folder, ledger.Ledger(rests_until=time.time() - 1))
+    rate(owner, sample, 10)
+    with closing((service := Service(settings)).database):
+        service.follow()
+        quality.Rounds(service).next()
+    assert not ledger.read(settings.models_folder).models
+    assert live(owner)["judged"] == 10
 
 
 def test_a_sample_weighs_as_much_as_all_that_it_stands_for(owner, model, monkeypatch):
