@@ -18,14 +18,15 @@ _ANY_OF = Field(
 
 
 class Narrowing(Body):
-    genre: Annotated[list[str], _ANY_OF] = []
-    person: Annotated[list[Name], _ANY_OF] = []
-    keyword: Annotated[list[Name], _ANY_OF] = []
+    # A default of [] would be deep-copied for each request.
+    genre: Annotated[list[str], _ANY_OF] = Field(default_factory=list)
+    person: Annotated[list[Name], _ANY_OF] = Field(default_factory=list)
+    keyword: Annotated[list[Name], _ANY_OF] = Field(default_factory=list)
     year_from: Year | None = None
     year_to: Year | None = None
     max_runtime: int | None = Field(None, ge=0, le=MAX_RUNTIME, description="In minutes.")
     among: IdsInQuery | None = Field(None, description="Choose from these movies only.")
-    exclude: IdsInQuery = []
+    exclude: IdsInQuery = Field(default_factory=list)
     limit: int = Field(10, ge=1, le=MAX_PAGE)
     offset: int = Field(0, ge=0, lt=2**31)
 

@@ -1,5 +1,6 @@
 """What should this viewer, or this group, watch next?"""
 
+import asyncio
 from collections.abc import Sequence
 from typing import Annotated, Any, Self
 
@@ -14,7 +15,7 @@ from app.api.routing import READS, guarded_router, shortcut
 from app.api.runtime import Cost
 from app.api.viewers import ViewerIn, look_up
 from app.service.answers import RecommendationsOut
-from app.service.recommendations import recommend
+from app.service.recommendations import Picks, recommend
 from ml.classifier_names import ClassifierName
 from ml.errors import DataError
 
@@ -86,7 +87,7 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
         )
     state, stored = await look_up(call, members, or_newcomers=True)
 
-    def answer() -> RecommendationsOut:
+    def rank() -> Picks:
         return recommend(
             state,
             [(member.user_id, member.viewer(state, stored)) for member in members],
@@ -103,7 +104,14 @@ async def _answer(call: Call, members: Sequence[ViewerIn], choices: Choices) -> 
     is_short = len(members) == 1 and choices.offset + choices.limit <= QUICK_LIST
     is_short &= members[0].inline_length <= QUICK_HISTORY
     if is_short and not choices.explain and not choices.min_probability:
-        return await call.answer(answer, choices.cost)
-    work = sum(WORK_PER_VIEWER + member.history_length(stored) for member in members)
-    work *= choices.limit if choices.explain else 1
-    return await call.answer(answer, Cost.MODEST if work <= MODEST_WORK else Cost.DEAR)
+        cost = choices.cost
+    else:
+        work = sum(WORK_PER_VIEWER + member.history_length(stored) for member in members)
+        work *= choices.limit if choices.explain else 1
+        cost = Cost.MODEST if work <= MODEST_WORK else Cost.DEAR
+    if cost is not Cost.QUICK:
+        return await call.answer(lambda: rank().described(), cost)
+    picks = rank()
+    # Ranking empties the processor's cache, so requests that came together all rank first.
+    await asyncio.sleep(0)
+    return await call.answer(picks.described)

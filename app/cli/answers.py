@@ -120,7 +120,7 @@ def recommend(
             return write_csv(out, PICK_COLUMNS, rows, *service.settings.own_paths)
 
     state, viewer = service.viewer(user)
-    picks = recommendations.recommend(state, [(user, viewer)], name, explain, **options)
+    picks = recommendations.recommend(state, [(user, viewer)], name, explain, **options).described()
     lines = [line for item in picks["items"] for line in _pick_in_words(item)]
     print(json.dumps(picks, indent=2) if as_json else "\n".join(lines) or "No movie qualifies.")
     return None

@@ -1,7 +1,7 @@
 """Recommendations as the API and the command line both give them."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from app.access import OPERATOR
 from app.service.answers import PickedBecause, RecommendationOut, RecommendationsOut
@@ -14,8 +14,44 @@ from ml.algorithms.viewer import Viewer
 from ml.classifier_names import ClassifierName
 from ml.data.records import Movie
 from ml.progress import Progress
+from ml.recommender.model import Recommendation
 
 USERS_PER_STEP = 500
+
+
+class Picks(NamedTuple):
+    """Ranked, which needs no database, and yet to be described, which does."""
+
+    state: State
+    viewers: Sequence[tuple[str | None, Viewer]]  # One (user_id, viewer) for each member.
+    name: ClassifierName
+    explain: bool
+    picks: list[Recommendation]
+
+    def described(self) -> RecommendationsOut:
+        state, viewers, name, explain, picks = self
+        model, is_group = state.model, len(viewers) > 1
+        items = cast(list[RecommendationOut], describe(state, [pick.movie for pick in picks]))
+        for item, pick in zip(items, picks, strict=True):
+            item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
+            if pick.picked_because:
+                item["picked_because"] = _picked_because(*pick.picked_because)
+            if is_group:
+                item["members"] = [
+                    {"user_id": user_id, "probability": chance}
+                    for (user_id, _), chance in zip(viewers, pick.members, strict=True)
+                ]
+        for member, (_, viewer) in enumerate(viewers if explain else ()):
+            for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
+                whose = item["members"][member] if is_group else item
+                whose["because"] = as_reasons(reasons)
+        is_personal = any(len(viewer.activity) for _, viewer in viewers)
+        return {
+            "items": items,
+            "basis": "history" if is_personal else "population",
+            "model": name,
+            "model_version": model.version,
+        }
 
 
 def recommend(
@@ -24,34 +60,11 @@ def recommend(
     name: ClassifierName,
     explain: bool = False,
     **options: Any,
-) -> RecommendationsOut:
-    """`viewers` has one (user_id, viewer) for each member; `options` are Model.recommend's."""
-    model = state.model
-    picks = model.recommend_for_group(
-        [viewer for _, viewer in viewers], model=name, explain=explain, **options
-    )
-    items = cast(list[RecommendationOut], describe(state, [pick.movie for pick in picks]))
-    for item, pick in zip(items, picks, strict=True):
-        item["probability"], item["expected_rating"] = pick.probability, pick.expected_rating
-        if pick.picked_because:
-            item["picked_because"] = _picked_because(*pick.picked_because)
-        if len(viewers) > 1:
-            item["members"] = [
-                {"user_id": user_id, "probability": chance}
-                for (user_id, _), chance in zip(viewers, pick.members, strict=True)
-            ]
-    if explain:
-        for member, (_, viewer) in enumerate(viewers):
-            for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
-                whose = item["members"][member] if len(viewers) > 1 else item
-                whose["because"] = as_reasons(reasons)
-    is_personal = any(len(viewer.activity) for _, viewer in viewers)
-    return {
-        "items": items,
-        "basis": "history" if is_personal else "population",
-        "model": name,
-        "model_version": model.version,
-    }
+) -> Picks:
+    """`options` are Model.recommend's."""
+    group = [viewer for _, viewer in viewers]
+    picks = state.model.recommend_for_group(group, model=name, explain=explain, **options)
+    return Picks(state, viewers, name, explain, picks)
 
 
 def _picked_because(kind: Any, movie: Movie | None) -> PickedBecause:
