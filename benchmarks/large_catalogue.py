@@ -55,13 +55,13 @@ def make_home(home: Path) -> Workloads:
 
 
 def stall(
-    client: httpx2.Client, work: Workloads, changes: Iterable[Request]
+    client: httpx2.Client, writer: httpx2.Client, work: Workloads, changes: Iterable[Request]
 ) -> tuple[float, float]:
     """The longest wait for a top 10 round each change: the median of those, and the worst."""
     users = cycle(work.pairs(20))
 
     def change(request: Request) -> None:
-        median_seconds(client, [request])
+        median_seconds(writer, [request])
         time.sleep(SETTLING_SECONDS)
 
     def longest_wait(request: Request) -> float:

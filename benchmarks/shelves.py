@@ -45,9 +45,10 @@ def rows(work: Workloads, home: Path) -> list[list[str]]:
         home: work,
         large_home: large_catalogue.make_home(large_home),
     }.items():
-        with server(MATINEE, "serve", "--home", folder, "--port", "{port}") as served:
+        serve = MATINEE, "serve", "--home", folder, "--port", "{port}"
+        with server(*serve) as served, server(*serve) as replica:
             _describe(served.client, workloads.movie_ids[:4000], with_details=folder == home)
-            columns.append(dict(_times(served.client, workloads)))
+            columns.append(dict(_times(served.client, replica.client, workloads)))
     return [[name, *(column[name] for column in columns)] for name in columns[0]]
 
 
@@ -59,7 +60,9 @@ def _describe(client: httpx2.Client, movie_ids: list[int], *, with_details: bool
     client.post("/movies", json={"movies": movies}).raise_for_status()
 
 
-def _times(client: httpx2.Client, work: Workloads) -> Iterator[tuple[str, str]]:
+def _times(
+    client: httpx2.Client, replica: httpx2.Client, work: Workloads
+) -> Iterator[tuple[str, str]]:
     calls, users, new_ids = range(1, CALLS + 1), count(1), count(NEW_IDS)
     events = [
         {"user_id": f"planner-{n}", "movie_id": row["movie_id"], "kind": kind}
@@ -89,12 +92,13 @@ def _times(client: httpx2.Client, work: Workloads) -> Iterator[tuple[str, str]]:
         event = {"user_id": "early-bird", "movie_id": next(new_ids), "kind": "click"}
         return Request("POST", "/events", {"events": [event]})
 
-    changes: dict[str, Callable[[], Request]] = {
-        "a movie's details change": edited,
-        "a movie is added": lambda: added(1),
-        "an event names an unknown movie": unsynced,
+    changes: dict[str, tuple[httpx2.Client, Callable[[], Request]]] = {
+        "a movie's details change": (client, edited),
+        "a movie is added": (client, lambda: added(1)),
+        "an event names an unknown movie": (client, unsynced),
+        "a movie is added through another worker": (replica, lambda: added(1)),
     }
-    for name, change in changes.items():
-        usual, worst = large_catalogue.stall(client, work, [change() for _ in range(5)])
+    for name, (writer, change) in changes.items():
+        usual, worst = large_catalogue.stall(client, writer, work, [change() for _ in range(5)])
         yield f"the longest wait when {name}", f"{in_ms(usual)}, at worst {in_ms(worst)}"
     yield "`POST /movies`, 1,000 new ones", in_ms(median_seconds(client, map(added, [1000] * 3)))

@@ -87,8 +87,7 @@ def one(state: State, movie_id: MovieId) -> MovieOut:
 
 
 def putting(changes: Sequence[movies.Change]) -> Write[SyncOut]:
-    def answer(counts: tuple[int, int], current: Current) -> SyncOut:
-        current()  # Or the next request would wait while a large change is taken in.
+    def answer(counts: tuple[int, int], _: Current) -> SyncOut:
         named = {change["movie_id"] for change in changes}
         return {"stored": len(named), "added": counts[0], "changed": counts[1]}
 

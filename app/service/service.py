@@ -1,8 +1,8 @@
 """Joins the database, which alone holds users, to the models, which hold none."""
 
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 
 from app.access import OPERATOR, Access
 from app.service.state import State
@@ -10,6 +10,7 @@ from app.settings import Settings
 from app.store import arrivals, histories, movies, sources, users
 from app.store.database import Database
 from app.store.registry import ACTIVE, PUBLISHED, Registry
+from app.store.revisions import Step
 from app.store.tables import Record
 from ml.algorithms.viewer import Viewer
 from ml.data.dataset import Dataset
@@ -28,9 +29,13 @@ class Service:
         self._loaded: dict[str, tuple[str, Model]] = {}  # By pointer: its version and model.
         self._states: dict[bool, State] = {}  # By whether the caller has the key.
         self._rebuilding = threading.Lock()
+        self._unacknowledged: set[Step] = set()  # See `taking_in`.
 
     def model_for(self, access: Access) -> Model | None:
-        pointer = self._pointer(access.has_key)
+        return self._trained(access.has_key)
+
+    def _trained(self, has_key: bool) -> Model | None:
+        pointer = self._pointer(has_key)
         return self._loaded[pointer][1] if pointer in self._loaded else None
 
     def _pointer(self, has_key: bool) -> str:
@@ -49,7 +54,7 @@ class Service:
         if not self.model_for(OPERATOR):
             return
         home = self.home()
-        state = self._state_at(home.catalogue_revision, OPERATOR)
+        state = self._state_at(home.catalogue_revision, has_key=True)
         if not state.trend or state.trend.users_revision != home.users_revision:
             read_at = state.model.report["dataset"].get("read_at", 0)
             state.count_arrivals(home.users_revision, self.database.read(arrivals.latest, read_at))
@@ -63,7 +68,7 @@ class Service:
             one: self._new_state(model, self.home().catalogue_revision, one) for one in in_use
         }
         for state in states.values():
-            state.model.recommend()
+            state.model.warm_up()
         with self._rebuilding:
             self._loaded[pointer] = version, model
             self._states |= states
@@ -132,13 +137,14 @@ class Service:
             raise OPERATOR.no_such_user(user_id)
         return state, found[user_id]
 
-    def viewers(self, user_ids: Sequence[str], access: Access) -> Found:
+    def viewers(self, user_ids: Sequence[str], access: Access, *, may_lag: bool = True) -> Found:
         """Return the caller's current state, and those of the users who exist and may be seen.
 
         When all is cached, this costs one indexed lookup, and otherwise two.
         """
         rows = self.database.fetch(users.REVISIONS, user_ids)
-        state, found, missed = self._state_at(rows[-1][0], access), {}, {}
+        revision, found, missed = rows[-1][0], {}, {}
+        state = self._state_at(revision, access.has_key, may_lag=may_lag)
         for _, user_id, user_revision, reference in rows:
             if user_id is not None and access.sees(reference=reference):
                 if viewer := state.viewers.get(user_id, user_revision):
@@ -147,6 +153,8 @@ class Service:
                     missed[user_id] = user_revision
         if missed:
             found |= self._fold_in(state, missed)
+        if state.revision != revision and state.has_cut_histories:
+            return self.viewers(user_ids, access, may_lag=False)
         return state, found
 
     def _fold_in(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
@@ -158,19 +166,42 @@ class Service:
             state.viewers.put(user_id, revisions[user_id], viewer)
         return loaded
 
-    def _state_at(self, revision: str, access: Access) -> State:
-        trained, state = self.model_for(access), self._states.get(access.has_key)
-        if state and (state.revision, state.trained) == (revision, trained):
-            return state
+    @contextmanager
+    def taking_in(self) -> Iterator[Callable[[Step], None]]:
+        """Hold this round writes, and announce each change of the catalogue before its commit.
+
+        Nobody can expect a change before its write is answered. So the last states go on serving
+        while the next are built here, which takes tens of milliseconds on a large catalogue.
+        """
+        own: set[Step] = set()
+
+        def announce(step: Step) -> None:
+            own.add(step)
+            self._unacknowledged.add(step)
+
+        try:
+            yield announce
+            # Another thread's change too, since these writes may have rested on it.
+            for has_key in list(self._states) if self._unacknowledged else ():
+                with suppress(Exception):  # They are stored. The next reader will meet the fault.
+                    self._state_at(self.home().catalogue_revision, has_key)
+        finally:
+            self._unacknowledged -= own
+
+    def _state_at(self, revision: str, has_key: bool, *, may_lag: bool = False) -> State:
+        trained, state = self._trained(has_key), self._states.get(has_key)
+        if state and state.trained is trained:
+            is_excused = may_lag and (state.revision, revision) in self._unacknowledged
+            if state.revision == revision or is_excused:
+                return state
         with self._rebuilding:
-            trained, state = self.model_for(access), self._states.get(access.has_key)
+            trained, state = self._trained(has_key), self._states.get(has_key)
             if not state or state.trained is not trained:
                 state = None
             elif state.revision != revision:
                 changed = self.database.read(movies.changed_since, state.revision)
                 state = None if changed is None else state.updated(revision, changed)
-            state = state or self._new_state(trained, revision, access.has_key)
-            self._states[access.has_key] = state
+            state = self._states[has_key] = state or self._new_state(trained, revision, has_key)
             return state
 
     def _new_state(self, trained: Model | None, revision: str, has_key: bool) -> State:

@@ -63,7 +63,7 @@ class State:
         if other._model and (changed >= len(self.catalogue)).all():
             # Movies were only added, as each event on an unknown one does.
             kept = self.viewers.among_more(other.catalogue, other._model.components)
-            if not self._has_cut_histories:  # Asked last, since other threads go on filling it.
+            if not self.has_cut_histories:  # Asked last, since other threads go on filling it.
                 other.viewers = kept
         for derived in ("matcher", "in_order_of_id", "by_outside_id"):
             vars(other).pop(derived, None)
@@ -73,13 +73,15 @@ class State:
             other._older_titles = older[0], np.union1d(older[1], changed)
         if trend := other.trend:
             other.count_arrivals(trend.users_revision, trend.arrivals)
+        elif other._model:
+            other._model.warm_up()
         return other
 
     def _take(self, stored: Sequence[Stored], withdrawn: Sequence[Movie] = ()) -> Indices:
         listed = [row.movie for row in stored if self._live or row.is_open]
         self.catalogue, changed = self.catalogue.updated([*withdrawn, *listed])
         self._model = self._model and self._model.with_catalogue(self.catalogue, changed)
-        self.viewers, self._has_cut_histories = ViewerCache(), False
+        self.viewers, self.has_cut_histories = ViewerCache(), False
         more_keys = max((row.key for row in stored), default=0) + 2 - len(self._indices)
         self._indices = np.pad(self._indices, (0, max(more_keys, 0)), constant_values=-1)
         added = 0, len(self.catalogue) - len(self._keys)
@@ -97,6 +99,7 @@ class State:
         model, history = self.without_arrivals, self.indexed(histories.as_entries(arrivals))
         if (known := history.movies >= 0).any():
             model = model.with_arrivals(arrivals["user_key"][known], history[known])
+        model.warm_up()
         self.trend = Trend(users_revision, arrivals, model)
         self.viewers.forget_rankings()
 
@@ -109,7 +112,7 @@ class State:
         known = history.movies >= 0
         if np.count_nonzero(known) == len(known):
             return history
-        self._has_cut_histories = True
+        self.has_cut_histories = True
         return history[known]
 
     def indexed(self, entries: NDArray[np.void]) -> History:

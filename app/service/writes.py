@@ -12,6 +12,7 @@ from app.access import OPERATOR
 from app.errors import BusyError, UnavailableError
 from app.service.service import Service
 from app.service.state import State
+from app.store import revisions
 from app.store.database import Database
 
 T = TypeVar("T")
@@ -45,7 +46,8 @@ def commit(service: Service, group: Sequence[Write[Any]], patience: float) -> di
 
     No lock is waited for longer than `patience` seconds.
     """
-    outcomes = _store(service.database, group, patience)
+    with service.taking_in() as announce:
+        outcomes = _store(service.database, group, patience, announce)
     current = cache(partial(service.state, OPERATOR))
     for write, result in outcomes.items():
         if not isinstance(result, Exception):
@@ -57,7 +59,10 @@ def commit(service: Service, group: Sequence[Write[Any]], patience: float) -> di
 
 
 def _store(
-    database: Database, group: Sequence[Write[Any]], patience: float
+    database: Database,
+    group: Sequence[Write[Any]],
+    patience: float,
+    announce: Callable[[revisions.Step], None],
 ) -> dict[Write[Any], Any]:
     """If the group fails, try it in halves, until the write that is to blame is alone."""
     if not group:
@@ -69,6 +74,8 @@ def _store(
             for batch in _batches(group):
                 rows = [row for write in batch for row in write.rows]
                 results |= dict.fromkeys(batch, batch[0].query(connection, rows))
+            if step := revisions.publish(connection):
+                announce(step)
         return results
     except Exception as error:
         is_row_lock = isinstance(error, BusyError) and not database.is_sqlite
@@ -76,13 +83,14 @@ def _store(
         if len(group) == 1 or (isinstance(error, UnavailableError) and not is_row_lock):
             return dict.fromkeys(group, error)
     middle = len(group) // 2
-    results = _store(database, group[:middle], patience)
+    results = _store(database, group[:middle], patience, announce)
     blocked = {s for w, result in results.items() if type(result) is BusyError for s in w.subjects}
     for write in group[middle:]:
         if not blocked.isdisjoint(write.subjects):
             results[write] = BusyError()
             blocked.update(write.subjects)
-    return results | _store(database, [w for w in group[middle:] if w not in results], patience)
+    rest = [write for write in group[middle:] if write not in results]
+    return results | _store(database, rest, patience, announce)
 
 
 def _batches(group: Sequence[Write[Any]]) -> Iterator[list[Write[Any]]]:

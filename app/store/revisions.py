@@ -14,6 +14,8 @@ CHANGES_KEPT = 1000  # A worker that is further behind reads the whole catalogue
 # Of all users together. Any write to one of them changes it.
 OF_USERS = select(sa.cast(func.coalesce(func.sum(user_revisions.c.revision), 0), sa.Text))
 
+Step = tuple[str, str]  # A revision of the catalogue, and the one that replaces it.
+
 
 @dataclass
 class _Transaction:
@@ -43,10 +45,12 @@ def next_of_catalogue(connection: Connection) -> str:
     return transaction.catalogue_revision
 
 
-def publish(connection: Connection) -> None:
-    """The last step before a commit, so that the catalogue's one row is locked for a moment."""
-    if not (revision := connection.info[_Transaction].catalogue_revision):
-        return
+def publish(connection: Connection) -> Step | None:
+    """The last thing before a commit, so that the catalogue's one row is locked for a moment."""
+    transaction = connection.info[_Transaction]
+    revision, transaction.catalogue_revision = transaction.catalogue_revision, None
+    if not revision:
+        return None
     replaced = connection.scalar(select(home.c.catalogue_revision).with_for_update())
     changes = catalogue_changes
     number = (connection.scalar(select(func.max(changes.c.number))) or 0) + 1
@@ -54,3 +58,4 @@ def publish(connection: Connection) -> None:
     connection.execute(sa.insert(changes), row)
     connection.execute(sa.delete(changes).where(changes.c.number <= number - CHANGES_KEPT))
     connection.execute(sa.update(home).values(catalogue_revision=revision))
+    return str(replaced), revision

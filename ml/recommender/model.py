@@ -96,6 +96,10 @@ class Model:
         popularity = self.components[Popularity.name].with_arrivals(arrivals)
         return replace(self, components=self.components | {Popularity.name: popularity})
 
+    def warm_up(self) -> None:
+        """Work out now the tables that the first answer would wait for."""
+        self.recommend()
+
     def viewer(self, ratings: Ratings | Viewer = (), events: Events = ()) -> Viewer:
         """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time).
 
@@ -104,10 +108,8 @@ class Model:
         if not isinstance(ratings, Viewer):
             return self.viewer_of(History.of(ratings, self.catalogue, events))
         # What a viewer has folded in holds for a model that differs only in its trend or ranker.
-        if ratings.components is self.components or all(
-            ratings.components.get(name) is component or name == Popularity.name
-            for name, component in self.components.items()
-        ):
+        theirs, ours = ratings.components, self.components
+        if theirs is ours or {**theirs, Popularity.name: ours[Popularity.name]} == ours:
             return ratings
         movie_ids = (ratings.catalogue.movies[movie].movie_id for movie in ratings.activity.movies)
         return self.viewer_of(replace(ratings.activity, movies=self.catalogue.indices(movie_ids)))

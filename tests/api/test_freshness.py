@@ -2,6 +2,8 @@
 
 import asyncio
 import secrets
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,6 +13,9 @@ from app.access import OPERATOR, Access
 from app.api.runtime import Runtime
 from app.service.cache import VIEWER_OVERHEAD, ViewerCache
 from app.service.service import Service
+from app.service.state import State
+from app.service.users import recording
+from app.service.writes import commit
 from app.store import histories, users
 from app.store.registry import ACTIVE, PUBLISHED
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
@@ -74,6 +79,49 @@ def test_a_history_that_ran_ahead_of_the_catalogue_is_read_again(runtime, owner)
     [(_, _, revision, _)] = service.database.fetch(users.REVISIONS, ["ada"])
     assert len(service._fold_in(behind, {"ada": revision})["ada"].activity) == 0
     assert len(service.viewer("ada")[1].activity) == 1
+
+
+@pytest.fixture
+def taking_in(runtime, owner, monkeypatch):
+    """An event on an unknown movie is committed, and its worker is building the next state."""
+    service, has_begun, may_end = runtime.service, threading.Event(), threading.Event()
+    last, update = service.state(OPERATOR), State.updated
+
+    def slow_update(state, *changes):
+        if state is last:
+            has_begun.set()
+            assert may_end.wait(30)
+        return update(state, *changes)
+
+    monkeypatch.setattr(State, "updated", slow_update)
+    with ThreadPoolExecutor() as threads:
+        writing = threads.submit(commit, service, [recording([("ada", ADDED, "like", None)])], 5)
+        assert has_begun.wait(30)
+        yield service, threads, writing, may_end
+        may_end.set()
+
+
+def test_reads_do_not_wait_for_a_change_of_movies_that_is_yet_to_be_answered(taking_in):
+    service, threads, writing, may_end = taking_in
+    state, viewer = threads.submit(service.viewer, "1").result(10)
+    assert state.model.recommend(viewer)
+    assert ADDED not in state.catalogue.index_of
+    assert not writing.done()
+    may_end.set()
+    assert list(writing.result().values()) == [{"stored": 1}]
+    assert ADDED in service.state(OPERATOR).catalogue.index_of
+
+
+@pytest.mark.parametrize("movie_id", [ADDED, ADDED + 1])
+def test_they_do_wait_for_what_another_worker_has_answered_meanwhile(taking_in, owner, movie_id):
+    service, threads, _, may_end = taking_in
+    owner.post(
+        "/events", json={"events": [{"user_id": "bo", "movie_id": movie_id, "kind": "like"}]}
+    )
+    reading = threads.submit(service.viewer, "bo")
+    assert not wait([reading], timeout=0.2).done
+    may_end.set()
+    assert len(reading.result()[1].activity) == 1
 
 
 def test_requests_that_come_together_share_a_lookup_but_not_their_rights(runtime, owner):
