@@ -36,7 +36,8 @@ class Cluster:
         subprocess.run(command, check=True, user=OWNER, cwd=self.folder, stdout=subprocess.DEVNULL)
 
     def start(self):
-        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder}"
+        # Only a power cut needs fsync, and recovery would spend minutes on every test's database.
+        options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
         self.run("pg_ctl", "start", "--log", self.folder / "log", "--options", options)
 
     def stop(self):
