@@ -68,7 +68,7 @@ class Service:
             one: self._new_state(model, self.home().catalogue_revision, one) for one in in_use
         }
         for state in states.values():
-            state.model.warm_up()
+            state.model.recommend()
         with self._rebuilding:
             self._loaded[pointer] = version, model
             self._states |= states
@@ -137,14 +137,13 @@ class Service:
             raise OPERATOR.no_such_user(user_id)
         return state, found[user_id]
 
-    def viewers(self, user_ids: Sequence[str], access: Access, *, may_lag: bool = True) -> Found:
+    def viewers(self, user_ids: Sequence[str], access: Access) -> Found:
         """Return the caller's current state, and those of the users who exist and may be seen.
 
         When all is cached, this costs one indexed lookup, and otherwise two.
         """
         rows = self.database.fetch(users.REVISIONS, user_ids)
-        revision, found, missed = rows[-1][0], {}, {}
-        state = self._state_at(revision, access.has_key, may_lag=may_lag)
+        state, found, missed = self._state_at(rows[-1][0], access.has_key, may_lag=True), {}, {}
         for _, user_id, user_revision, reference in rows:
             if user_id is not None and access.sees(reference=reference):
                 if viewer := state.viewers.get(user_id, user_revision):
@@ -153,8 +152,6 @@ class Service:
                     missed[user_id] = user_revision
         if missed:
             found |= self._fold_in(state, missed)
-        if state.revision != revision and state.has_cut_histories:
-            return self.viewers(user_ids, access, may_lag=False)
         return state, found
 
     def _fold_in(self, state: State, revisions: dict[str, str]) -> dict[str, Viewer]:
@@ -170,8 +167,8 @@ class Service:
     def taking_in(self) -> Iterator[Callable[[Step], None]]:
         """Hold this round writes, and announce each change of the catalogue before its commit.
 
-        Nobody can expect a change before its write is answered. So the last states go on serving
-        while the next are built here, which takes tens of milliseconds on a large catalogue.
+        Nobody can expect a change before a write of it, or one that rests on it, is answered. So
+        the last states go on serving while the next are built here. Any later revision ends that.
         """
         own: set[Step] = set()
 
@@ -181,8 +178,7 @@ class Service:
 
         try:
             yield announce
-            # Another thread's change too, since these writes may have rested on it.
-            for has_key in list(self._states) if self._unacknowledged else ():
+            for has_key in list(self._states) if own else ():
                 with suppress(Exception):  # They are stored. The next reader will meet the fault.
                     self._state_at(self.home().catalogue_revision, has_key)
         finally:

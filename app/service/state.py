@@ -55,6 +55,9 @@ class State:
 
     def updated(self, revision: str, stored: Sequence[Stored]) -> "State | None":
         """Take in the rows that changed. Return None if a listed one must now be hidden."""
+        if not stored:
+            self.revision = revision
+            return self
         hidden = (row.movie.movie_id for row in stored if not (self._live or row.is_open))
         if len(self.catalogue.known(hidden)):
             return None
@@ -63,7 +66,7 @@ class State:
         if other._model and (changed >= len(self.catalogue)).all():
             # Movies were only added, as each event on an unknown one does.
             kept = self.viewers.among_more(other.catalogue, other._model.components)
-            if not self.has_cut_histories:  # Asked last, since other threads go on filling it.
+            if not self._has_cut_histories:  # Asked last, since other threads go on filling it.
                 other.viewers = kept
         for derived in ("matcher", "in_order_of_id", "by_outside_id"):
             vars(other).pop(derived, None)
@@ -81,7 +84,7 @@ class State:
         listed = [row.movie for row in stored if self._live or row.is_open]
         self.catalogue, changed = self.catalogue.updated([*withdrawn, *listed])
         self._model = self._model and self._model.with_catalogue(self.catalogue, changed)
-        self.viewers, self.has_cut_histories = ViewerCache(), False
+        self.viewers, self._has_cut_histories = ViewerCache(), False
         more_keys = max((row.key for row in stored), default=0) + 2 - len(self._indices)
         self._indices = np.pad(self._indices, (0, max(more_keys, 0)), constant_values=-1)
         added = 0, len(self.catalogue) - len(self._keys)
@@ -112,7 +115,7 @@ class State:
         known = history.movies >= 0
         if np.count_nonzero(known) == len(known):
             return history
-        self.has_cut_histories = True
+        self._has_cut_histories = True
         return history[known]
 
     def indexed(self, entries: NDArray[np.void]) -> History:

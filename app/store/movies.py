@@ -27,7 +27,8 @@ _STORED = select(
     *movies.c[*FIELDS, "movie_key", "reference"], func.coalesce(_OWN_COUNT.scalar_subquery(), 0)
 )
 _ASKED = movies.c.movie_id.in_(bindparam("values"))
-_KEYS = select(movies.c.movie_id, movies.c.movie_key).where(movies.c.movie_id.in_(VALUES))
+_IS_FRESH = movies.c.revision == select(home.c.catalogue_revision).scalar_subquery()
+_KEYS = select(*movies.c["movie_id", "movie_key"], _IS_FRESH).where(movies.c.movie_id.in_(VALUES))
 # For Database.fetch. A movie that was never rated may be left out.
 COUNTS = (
     select(rating_counts.c.movie_key, _COUNT)
@@ -116,9 +117,16 @@ def keys_with_placeholders(
 
 
 def _keys(connection: Connection, movie_ids: Iterable[MovieId]) -> dict[MovieId, int]:
-    """0 for a movie that is not stored."""
+    """0 for a movie that is not stored.
+
+    The worker that made the catalogue's last change may still answer without it. A write that rests
+    on that change renews the revision, which ends the lag (`Service.taking_in`).
+    """
     as_text = {movie_id: str(movie_id) for movie_id in movie_ids}
-    found = dict(run_for(connection, _KEYS, list(as_text.values())))
+    rows = run_for(connection, _KEYS, list(as_text.values()))
+    if any(is_fresh for _, _, is_fresh in rows):
+        revisions.next_of_catalogue(connection)
+    found = {text: key for text, key, _ in rows}
     return {movie_id: found.get(text, 0) for movie_id, text in as_text.items()}
 
 
@@ -133,6 +141,8 @@ def put(connection: Connection, changes: Sequence[Change]) -> tuple[int, int]:
         after[movie_id] = _checked(stored[movie_id], movie) if movie_id in stored else movie
     differing = [movie for movie_id, movie in after.items() if movie != before.get(movie_id)]
     _write(connection, differing, stored)
+    if not differing:
+        _keys(connection, after)  # A repeat rests on the change that it repeats.
     added = len(after) - len(before)
     return added, len(differing) - added
 

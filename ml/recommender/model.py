@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import repeat
@@ -22,7 +23,7 @@ from ml.data.filters import Filters
 from ml.data.history import Events, History, Ratings
 from ml.data.matrix import RatingMatrix
 from ml.data.records import NEEDED_FOR_LIKES, Movie, MovieId
-from ml.errors import DataError, NotFoundError, TooFewVerdictsError
+from ml.errors import DataError, NotFoundError, NumericalError, TooFewVerdictsError
 from ml.numerics.arrays import Floats, Indices
 from ml.numerics.selection import greatest
 from ml.recommender import artifact, browsing
@@ -98,7 +99,8 @@ class Model:
 
     def warm_up(self) -> None:
         """Work out now the tables that the first answer would wait for."""
-        self.recommend()
+        with suppress(NumericalError):  # It is for that answer to report.
+            self.recommend()
 
     def viewer(self, ratings: Ratings | Viewer = (), events: Events = ()) -> Viewer:
         """Check and index a history: {movie_id: rating}, or rows of (movie_id, rating, time).

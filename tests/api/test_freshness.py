@@ -4,6 +4,7 @@ import asyncio
 import secrets
 import threading
 from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -12,12 +13,14 @@ from hypothesis import strategies as st
 from app.access import OPERATOR, Access
 from app.api.runtime import Runtime
 from app.service.cache import VIEWER_OVERHEAD, ViewerCache
+from app.service.movies import putting
 from app.service.service import Service
 from app.service.state import State
-from app.service.users import recording
+from app.service.users import rating_one, recording
 from app.service.writes import commit
 from app.store import histories, users
 from app.store.registry import ACTIVE, PUBLISHED
+from ml.data.records import Rating
 from tests.helpers import ALIEN, GODFATHER, MATRIX, STAR_WARS
 
 ADDED = 77  # A low id with the last index.
@@ -112,16 +115,23 @@ def test_reads_do_not_wait_for_a_change_of_movies_that_is_yet_to_be_answered(tak
     assert ADDED in service.state(OPERATOR).catalogue.index_of
 
 
-@pytest.mark.parametrize("movie_id", [ADDED, ADDED + 1])
-def test_they_do_wait_for_what_another_worker_has_answered_meanwhile(taking_in, owner, movie_id):
+@pytest.mark.parametrize(
+    "write",
+    [
+        recording([("bo", ADDED + 1, "like", None)]),
+        recording([("bo", ADDED, "like", None)]),
+        rating_one("bo", Rating(ADDED, 4, None)),
+        putting([{"movie_id": ADDED, "available": True}]),
+    ],
+)
+def test_they_do_wait_once_another_worker_has_answered_for_it(taking_in, settings, write):
     service, threads, _, may_end = taking_in
-    owner.post(
-        "/events", json={"events": [{"user_id": "bo", "movie_id": movie_id, "kind": "like"}]}
-    )
-    reading = threads.submit(service.viewer, "bo")
+    with closing((other := Service(settings)).database):
+        assert not isinstance(commit(other, [write], 5)[write], Exception)
+    reading = threads.submit(service.state, OPERATOR)
     assert not wait([reading], timeout=0.2).done
     may_end.set()
-    assert len(reading.result()[1].activity) == 1
+    assert ADDED in reading.result().catalogue.index_of
 
 
 def test_requests_that_come_together_share_a_lookup_but_not_their_rights(runtime, owner):
