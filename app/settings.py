@@ -15,8 +15,8 @@ from app.errors import SettingsError
 from ml.classifier_names import BLEND, ClassifierName
 from ml.sources.editions import SAMPLE
 
-# Names a folder where worker processes pool their request counts.
 WRITE_WAIT_SECONDS = 600  # Longer than the largest import holds its locks.
+# Names a folder where worker processes pool their request counts.
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 DEFAULT_PORT = 8000
 
