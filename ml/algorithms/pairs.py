@@ -1,6 +1,7 @@
 """Pairs of a viewer and a movie. Many viewers are scored in one pass, their states end to end."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,12 @@ class Pairs(NamedTuple):
     @classmethod
     def of_one(cls, verdict_count: int, movies: Indices) -> "Pairs":
         return cls(np.zeros(len(movies), dtype=np.intp), movies, np.array((0, verdict_count)))
+
+    @classmethod
+    def of_many(cls, verdict_counts: list[int], pair_counts: list[int], movies: Indices) -> "Pairs":
+        """`movies` has those of each viewer in turn."""
+        viewers = np.arange(len(pair_counts)).repeat(pair_counts)
+        return cls(viewers, movies, np.array(list(accumulate(verdict_counts, initial=0))))
 
 
 def joined(states: Sequence[Floats]) -> Floats:

@@ -10,7 +10,7 @@ movies that are still open to the viewer, linear in features named "signal" or "
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -89,6 +89,23 @@ def _habits(own: Vector, times: Vector, gap: Real) -> Vector:
     return np.log(np.array([since, 1 + len(breaks), 1 + len(own), last_sitting, math.e]))
 
 
+class ViewerFeatures(NamedTuple):
+    """Each is a row of signals times a trait, and is laid out only where needed."""
+
+    signals: Floats
+    rows: Indices
+    traits: Floats
+
+    def of(self, movies: Indices) -> Floats:
+        """Shape (features, movies)."""
+        return self.signals.take(movies, axis=1)[self.rows] * self.traits[:, None]
+
+    def weighted(self, weights: Floats) -> Floats:
+        """Every movie's score for one expert."""
+        by_signal = _by_signal(weights[None], self.traits, self.rows, len(self.signals))
+        return by_signal[:, 0] @ self.signals
+
+
 class Signals:
     """Binds the names of features to the components that supply their signals and traits."""
 
@@ -100,13 +117,12 @@ class Signals:
         self._count, self._traits = len(names), [trait for _, trait in pairs]
         self._rows = np.array([names.index(signal) for signal, _ in pairs])
 
-    def features(self, viewer: Viewer) -> Floats:
-        """Shape (features, movies)."""
+    def features(self, viewer: Viewer) -> ViewerFeatures:
         signals = np.vstack([one.signals(viewer) for one in self.components.values()])
-        return signals[self._rows] * self._trait_values(viewer)[:, None]
+        return ViewerFeatures(signals, self._rows, self._trait_values(viewer))
 
     def weighted(self, viewer: Viewer, weights: Floats) -> Floats:
-        """Return `weights @ self.features(viewer)`, without laying the features out."""
+        """Both experts' `features(viewer).weighted`, without even a copy of the signals."""
         by_signal = _by_signal(weights, self._trait_values(viewer), self._rows, self._count)
         total, first = np.zeros((2, len(viewer.catalogue)), dtype=np.float32), 0
         for component in self.components.values():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, repeat
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -81,9 +81,8 @@ def _blocks(model: Model, viewers: Sequence[Viewer], movies: Sequence[int]) -> I
 
 def _answers(model: Model, name: str, block: _Block, movies: list[int]) -> Iterator[Prediction]:
     classifier, viewers = model.classifier(name), block.viewers
-    owners = [owner for owner, own in enumerate(block.positions) for _ in own]
-    starts = list(accumulate([len(viewer.history.movies) for viewer in viewers], initial=0))
-    pairs = Pairs(np.array(owners), np.array(movies), np.array(starts))
+    verdict_counts = [len(viewer.history.movies) for viewer in viewers]
+    pairs = Pairs.of_many(verdict_counts, list(map(len, block.positions)), np.array(movies))
     chances, stars = classifier.stacker(classifier.features.of_pairs(viewers, pairs)).tolist()
     raw: Iterable[float | None] = repeat(None)
     if name == NAIVE_BAYES:
@@ -92,7 +91,7 @@ def _answers(model: Model, name: str, block: _Block, movies: list[int]) -> Itera
     bases: list[Basis] = ["history" if classifier.knows(one) else "population" for one in viewers]
     counts = model.components[Factors.name].rating_counts.take(pairs.movies).tolist()
     for owner, movie, count, chance, expected, posterior in zip(
-        owners, movies, counts, chances, stars, raw, strict=False
+        pairs.viewers.tolist(), movies, counts, chances, stars, raw, strict=False
     ):
         listed = model.catalogue.movies[movie]
         basis: Basis = bases[owner] if count else "new_movie"

@@ -69,14 +69,14 @@ def choices(model: Model, asked: Sequence[Question], expert: int, seed: int) -> 
     def fill(block: slice) -> None:
         for at, (user, history, answers) in enumerate(asked[block], block.start):
             features = interest.signals.features(viewer := model.viewer_of(history))
-            scores = model.ranker.weights[expert].astype(np.float32) @ features
+            scores = features.weighted(model.ranker.weights[expert])
             is_open = np.ones(len(scores), dtype=bool)
             is_open[history.movies[rules_out(history.kinds)]] = False
             offered, log_counts = _sample(scores, is_open, np.random.default_rng([seed, user]))
             liked = answers.movies[answers.stars > model.settings["like_above"]]
-            made.offered[at, :, : len(offered)] = features[:, offered]
+            made.offered[at, :, : len(offered)] = features.of(offered)
             made.log_counts[at, : len(offered)] = log_counts
-            made.chosen[at], made.say[at] = features[:, liked].mean(1), min(len(liked), 10) ** 0.5
+            made.chosen[at], made.say[at] = features.of(liked).mean(1), min(len(liked), 10) ** 0.5
             if model.stackers and at < PREDICTED_QUESTIONS:
                 logs = np.log(model.classifier(BLEND).score(viewer, np.append(offered, liked))[0])
                 made.log_chances[at, : len(offered)] = logs[: len(offered)]

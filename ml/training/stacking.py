@@ -8,6 +8,7 @@ import numpy as np
 
 from ml.algorithms.base import LikeComponent, TrainingData
 from ml.algorithms.components import fit_components
+from ml.algorithms.pairs import Pairs
 from ml.algorithms.stacking import Classifier, Features, Stacker, signal_groups
 from ml.algorithms.viewer import Viewer
 from ml.classifier_names import BLEND, NAIVE_BAYES
@@ -144,11 +145,14 @@ def _examples(
     rows = np.empty((starts[-1], len(names)))
 
     def compute(block: slice) -> None:
-        for at, (_, history, answers) in enumerate(asked[block], block.start):
-            viewer = Viewer(history, ratings.catalogue, components)
-            rows[starts[at] : starts[at + 1]] = features(viewer, answers.movies)
+        some = asked[block]
+        viewers = [Viewer(one.history, ratings.catalogue, components) for one in some]
+        movies = np.concatenate([one.answers.movies for one in some])
+        counts = [len(one.history) for one in viewers], [len(one.answers) for one in some]
+        own = slice(starts[block.start], starts[block.start + len(some)])
+        rows[own] = features.of_pairs(viewers, Pairs.of_many(*counts, movies))
 
-    in_blocks(compute, len(asked), block_size=100)
+    in_blocks(compute, len(asked), block_size=50)
     stars = np.concatenate([question.answers.stars for question in asked])
     users = np.repeat([q.user for q in asked], [len(q.answers) for q in asked])
     return Examples(rows, stars > ratings.like_above, stars, users)

@@ -39,10 +39,17 @@ def test_the_trend_beside_its_equations():
         assert trend == pytest.approx(np.sqrt(products.sum() - products.trace()), abs=rounding)
 
 
+def all_features(model, viewer):
+    return model.interest.signals.features(viewer).of(np.arange(len(model.catalogue)))
+
+
 def test_interest_is_the_gated_mixture_of_two_softmaxes(model, sample):
     history = RatingMatrix.of(sample, 3).history(6)
     viewer, gate = model.viewer_of(history), model.ranker.gate(history, model.interest.times)
-    scores = model.ranker.weights @ model.interest.signals.features(viewer)
+    scores = model.ranker.weights @ all_features(model, viewer)
+    assert model.interest.signals.features(viewer).weighted(model.ranker.weights[0]) == (
+        pytest.approx(scores[0], abs=1e-4)
+    )
     scores[:, history.movies] = -np.inf
     interest, caution = model.interest(viewer)
     assert len(history) > model.ranker.settings.short_history
@@ -70,9 +77,7 @@ def test_an_expert_reaches_the_optimum_of_the_whole_softmax(model, sample):
         Question(at, one[::2], one[1::2][one.stars[1::2] > 3]) for at, one in enumerate(histories)
     ]
     asked = [question for question in asked if question.answers]
-    features = np.array(
-        [model.interest.signals.features(model.viewer_of(q.history)) for q in asked]
-    )
+    features = np.array([all_features(model, model.viewer_of(q.history)) for q in asked])
 
     def loss(weights):
         total = ranker.PENALTY / 2 * weights @ weights
