@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -18,26 +17,17 @@ from benchmarks.load import Rate, Request, free_port, median_seconds, rate, serv
 from benchmarks.measuring import MATINEE
 from benchmarks.peers import textbook
 from benchmarks.workloads import Workloads, prediction, top_ten
+from benchmarks.yardstick import UVICORN, Yardstick, cells
 from ml.data.matrix import RatingMatrix
 
-HEADER = ["request", "per second", "of the empty route", "p99"]
-UVICORN = (sys.executable, "-m", "uvicorn", "--no-access-log", "--port", "{port}")
 COPIES, ROUNDS = 2000, 3
 
 Row = dict[str, Any]
 
 
-def rows(ratings: RatingMatrix, home: Path) -> Iterator[list[Any]]:
-    work = Workloads(ratings.user_count, ratings.catalogue.ids)
-    with server(*UVICORN, "benchmarks.peers.empty_service:app", ready="/docs") as served:
-        empty = rate(served.client, work.predictions())
-
-    def row(name: str, measured: Rate) -> list[Any]:
-        share = measured.per_second / empty.per_second
-        p99 = f"{measured.p99_ms:.1f} ms" if measured.p99_ms else ""
-        return [name, f"{measured.per_second:,.0f}", f"{share:.0%}", p99]
-
-    yield row("an empty typed FastAPI route", empty)
+def rows(ratings: RatingMatrix, home: Path, empty: Yardstick) -> Iterator[list[Any]]:
+    work, row = Workloads(ratings.user_count, ratings.catalogue.ids), empty.row
+    yield cells("an empty typed FastAPI route", empty.latest, empty.latest.per_second)
     for name, measured in _peers(ratings, home, work):
         yield row(name, measured)
     with server(MATINEE, "serve", "--home", home, "--port", "{port}") as served:

@@ -13,6 +13,7 @@ from benchmarks import features, serving, splits
 from benchmarks.load import server
 from benchmarks.measuring import MATINEE, Cost, best_of, print_table, run
 from benchmarks.peers import predictors, textbook
+from benchmarks.yardstick import HEADER, empty_route
 from ml.algorithms.base import TrainingData
 from ml.algorithms.head import MIN_RATERS
 from ml.algorithms.naive_bayes import NaiveBayes, Settings
@@ -80,9 +81,9 @@ def main(folder: Path, home: Path) -> None:
     print_table(
         ["work", "Matinee", "peer", "its time", "faster"], offline(folder, home, dataset, ratings)
     )
-    print_table(
-        serving.HEADER, serving.rows(ratings, shutil.copytree(home, home.with_name("served")))
-    )
+    served = shutil.copytree(home, home.with_name("served"))
+    with empty_route() as empty:
+        print_table(HEADER, serving.rows(ratings, served, empty))
     for header, rows in features.tables(dataset, home):
         print_table(header, rows)
 

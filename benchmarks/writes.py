@@ -22,8 +22,7 @@ from app.store import copies, datasets
 from app.store.database import Database
 from benchmarks.load import Rate, Request, rate, server
 from benchmarks.measuring import MATINEE, print_table, run
-from benchmarks.serving import HEADER, UVICORN
-from benchmarks.workloads import Workloads
+from benchmarks.yardstick import HEADER, Yardstick, empty_route
 from ml.data.records import EVENT_KINDS, User
 from ml.progress import quiet
 
@@ -33,15 +32,10 @@ USERS_OF_EACH_LENGTH = 100
 
 
 def rows(
-    dataset: ml.Dataset, home: Path, empty_rate: float, database_url: str | None = None
+    dataset: ml.Dataset, home: Path, empty: Yardstick, database_url: str | None = None
 ) -> Iterator[list[Any]]:
     """`home` holds the dataset and its model, and is left as it is."""
-
-    def row(name: str, measured: Rate) -> list[Any]:
-        share = measured.per_second / empty_rate
-        p99 = f"{measured.p99_ms:.1f} ms" if measured.p99_ms else ""
-        return [name, f"{measured.per_second:,.0f}", f"{share:.0%}", p99]
-
+    row = empty.row
     members, movie_ids = _renamed(dataset, "member"), [one.movie_id for one in dataset.movies]
     user_ids = [user.user_id for user in members.users]
     with tempfile.TemporaryDirectory() as scratch:
@@ -118,9 +112,8 @@ def main(folder: Path, home: Path, database_url: str | None = None) -> None:
     dataset = ml.read_dataset(folder)
     run(MATINEE, "import", folder, "--home", home)
     run(MATINEE, "train", "--home", home)
-    with server(*UVICORN, "benchmarks.peers.empty_service:app", ready="/docs") as served:
-        empty = rate(served.client, Workloads(len(dataset.users), [1]).predictions())
-    print_table(HEADER, rows(dataset, home, empty.per_second, database_url))
+    with empty_route() as empty:
+        print_table(HEADER, rows(dataset, home, empty, database_url))
 
 
 if __name__ == "__main__":
