@@ -77,9 +77,9 @@ def create_app(settings: Settings | None = None, service: Service | None = None)
     for resource in (  # The busiest come early: each route that a request passes costs it time.
         predictions,
         recommendations,
+        users,
         ratings,
         events,
-        users,
         status,
         models,
         movies,
