@@ -39,8 +39,9 @@ def rows(ratings: RatingMatrix, home: Path, empty: Yardstick) -> Iterator[list[A
         copies = _Raters(client, "copy", _real_histories(ratings))
         just_rated = "the same, a user who has just rated"
         yield row(just_rated, copies.just_rated(work, prediction))
-        # It takes this long to have ranked for nearly everyone once.
-        yield row("top 10 for a stored user", rate(client, work.recommendations(), warm_up=10))
+        for user_id in range(1, work.users + 1):  # No warm-up of a fixed length reaches them all.
+            client.get(top_ten({"user_id": user_id}).path).raise_for_status()
+        yield row("top 10 for a stored user", rate(client, work.recommendations()))
         yield row(just_rated, copies.just_rated(work, top_ten))
         erratic = _Raters(client, "erratic", [work.history(100 + ROUNDS) for _ in range(500)])
         yield row("the same, with 100 random ratings", erratic.just_rated(work, top_ten))
