@@ -19,7 +19,14 @@ from ml.algorithms.terms import Terms
 from ml.algorithms.viewer import Viewer
 from ml.data.catalogue import Catalogue
 from ml.numerics.arrays import Floats, Indices
-from ml.numerics.compiled import Integer, Integers, Integers32, Vector, Vector32, compiled
+from ml.numerics.compiled import (
+    Integer,
+    Integers,
+    Integers32,
+    Vector,
+    Vector32,
+    compiled_nogil,
+)
 
 
 @dataclass(frozen=True)
@@ -88,7 +95,7 @@ class DetailTaste(InterestComponent):
         return (self.settings.rare_count / (self.settings.rare_count + self.counts)).astype("f4")
 
 
-@compiled
+@compiled_nogil
 def _likeness(
     movies: Integers,
     weights: Vector,

@@ -110,7 +110,7 @@ def _scaled(sums: Vector, row_of: Integers, closed: Integers, damping: Real) -> 
     return scaled
 
 
-@compiled
+@compiled_nogil
 def _by_movie(by_row: Matrix32, head: Integers, movie_count: Integer) -> Matrix32:
     signals = np.empty((len(by_row), movie_count), dtype=np.float32)
     for signal in range(len(signals)):

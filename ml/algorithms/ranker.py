@@ -29,6 +29,7 @@ from ml.numerics.compiled import (
     Vector,
     Vector32,
     compiled,
+    compiled_nogil,
 )
 from ml.numerics.selection import greatest
 
@@ -155,7 +156,7 @@ def _by_signal(weights: Matrix, traits: Vector32, rows: Integers, count: Integer
     return sums
 
 
-@compiled
+@compiled_nogil
 def _add_weighted(total: Sums32, weights: Matrix32, signals: Matrix32) -> None:
     sitting, returning = total[0], total[1]
     for row in range(len(signals)):
@@ -204,7 +205,7 @@ class Interest:
         interest[top] *= say / say.min()
 
 
-@compiled
+@compiled_nogil
 def _lower_to_zero(scores: Sums32, best: Vector32) -> None:
     """Make each expert's best open movie score 0, so that no exponential overflows."""
     for expert in range(len(scores)):
@@ -213,7 +214,7 @@ def _lower_to_zero(scores: Sums32, best: Vector32) -> None:
             own[movie] = max(own[movie] - most, np.float32(-60))  # Denormal numbers are slow.
 
 
-@compiled
+@compiled_nogil
 def _mixed(odds: Matrix32, gate: Real, surging: Integers, floors: Vector) -> Vector:
     interest = gate / odds[0].sum() * odds[0] + (1 - gate) / odds[1].sum() * odds[1]
     for at, movie in enumerate(surging):

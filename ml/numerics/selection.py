@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ml.numerics.compiled import Integer, Integers, Real, Vector, compiled
+from ml.numerics.compiled import Integer, Integers, Real, Vector, compiled_nogil
 
 
-@compiled
+@compiled_nogil
 def greatest(values: Vector, count: Integer, above: Real) -> Integers:
     """The places of at most `count` values above a bar, greatest first. Of equals, the earlier."""
     edge, lanes = above, 4 * count
