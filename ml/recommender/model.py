@@ -110,8 +110,10 @@ class Model:
         if not isinstance(ratings, Viewer):
             return self.viewer_of(History.of(ratings, self.catalogue, events))
         # What a viewer has folded in holds for a model that differs only in its trend or ranker.
-        theirs, ours = ratings.components, self.components
-        if theirs is ours or {**theirs, Popularity.name: ours[Popularity.name]} == ours:
+        if ratings.components is self.components or all(
+            ratings.components.get(name) is component or name == Popularity.name
+            for name, component in self.components.items()
+        ):
             return ratings
         movie_ids = (ratings.catalogue.movies[movie].movie_id for movie in ratings.activity.movies)
         return self.viewer_of(replace(ratings.activity, movies=self.catalogue.indices(movie_ids)))
