@@ -50,7 +50,7 @@ async def prometheus(call: Call) -> Response:
     """
 
     def exposition() -> bytes:
-        model = call.service.model_for(call.access)
+        model = call.service.model_for(has_key=call.access.has_key)
         live = quality.recorded(call.service, model) if model and call.access.has_key else None
         failures = schedule.failures(call.service) if call.access.has_key else None
         return monitoring.exposition(model, live, failures)

@@ -106,7 +106,7 @@ def _prepare(settings: Settings, progress: Progress, say: Say) -> Service:
 def _provide_model(service: Service, progress: Progress, say: Say) -> None:
     """Train if there is no model, or if it did not borrow what the settings name."""
     _load_active_model(service)
-    settings, model = service.settings, service.model_for(OPERATOR)
+    settings, model = service.settings, service.model_for(has_key=True)
     if model and (
         not settings.borrow
         or model.settings.get(training.BORROWED) == borrowing.fingerprint(service)

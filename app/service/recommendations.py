@@ -41,10 +41,12 @@ class Picks(NamedTuple):
                     {"user_id": user_id, "probability": chance}
                     for (user_id, _), chance in zip(viewers, pick.members, strict=True)
                 ]
-        for member, (_, viewer) in enumerate(viewers if explain else ()):
-            for item, reasons in zip(items, model.explain_picks(viewer, picks, name), strict=True):
-                whose = item["members"][member] if is_group else item
-                whose["because"] = as_reasons(reasons)
+        if explain:
+            for member, (_, viewer) in enumerate(viewers):
+                explained = model.explain_picks(viewer, picks, name)
+                for item, reasons in zip(items, explained, strict=True):
+                    whose = item["members"][member] if is_group else item
+                    whose["because"] = as_reasons(reasons)
         is_personal = any(len(viewer.activity) for _, viewer in viewers)
         return {
             "items": items,

@@ -2,7 +2,6 @@
 
 import time
 
-from app.access import OPERATOR
 from app.service import borrowing
 from app.service.answers import ModelsOut, SavedModelOut, TrainingOut, as_time
 from app.service.service import Service
@@ -56,7 +55,7 @@ def _is_substantial(service: Service, learned: Stock, stock: Stock) -> bool:
         return True
     if stock.movies - learned.movies >= _enough(learned.movies):
         return True
-    if not (model := service.model_for(OPERATOR)):
+    if not (model := service.model_for(has_key=True)):
         return False  # It is about to be loaded.
     read, facts = service.database.read, model.report["dataset"]
     # Dislikes are what a model that cannot predict likes is waiting for.

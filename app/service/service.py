@@ -31,10 +31,7 @@ class Service:
         self._rebuilding = threading.Lock()
         self._unacknowledged: set[Step] = set()  # See `taking_in`.
 
-    def model_for(self, access: Access) -> Model | None:
-        return self._trained(access.has_key)
-
-    def _trained(self, has_key: bool) -> Model | None:
+    def model_for(self, *, has_key: bool) -> Model | None:
         pointer = self._pointer(has_key)
         return self._loaded[pointer][1] if pointer in self._loaded else None
 
@@ -51,7 +48,7 @@ class Service:
 
     def follow_trend(self) -> None:
         """For callers with the key, count what has arrived since training, if that has changed."""
-        if not self.model_for(OPERATOR):
+        if not self.model_for(has_key=True):
             return
         home = self.home()
         state = self._state_at(home.catalogue_revision, has_key=True)
@@ -185,13 +182,13 @@ class Service:
             self._unacknowledged -= own
 
     def _state_at(self, revision: str, has_key: bool, *, may_lag: bool = False) -> State:
-        trained, state = self._trained(has_key), self._states.get(has_key)
+        trained, state = self.model_for(has_key=has_key), self._states.get(has_key)
         if state and state.trained is trained:
             is_excused = may_lag and (state.revision, revision) in self._unacknowledged
             if state.revision == revision or is_excused:
                 return state
         with self._rebuilding:
-            trained, state = self._trained(has_key), self._states.get(has_key)
+            trained, state = self.model_for(has_key=has_key), self._states.get(has_key)
             if not state or state.trained is not trained:
                 state = None
             elif state.revision != revision:

@@ -10,7 +10,7 @@ import pytest
 from fastapi.testclient import TestClient
 
 import ml
-from app.access import OPERATOR, api_key
+from app.access import api_key
 from app.main import create_app
 from app.service.opening import open_to_serve
 from app.settings import Settings
@@ -50,7 +50,7 @@ def start(home, **settings):
     said = []
     service = open_to_serve(Settings(home=home, **settings), True, quiet, said.append)
     service.database.close()
-    return service.model_for(OPERATOR), "\n".join(said)
+    return service.model_for(has_key=True), "\n".join(said)
 
 
 def test_a_site_learns_from_a_source_that_is_gone_and_shows_none_of_it(

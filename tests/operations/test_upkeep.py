@@ -1,6 +1,5 @@
 import asyncio
 
-from app.access import OPERATOR
 from app.service import upkeep
 from app.service.service import Service
 from tests.helpers import wait_for
@@ -17,7 +16,7 @@ def test_a_worker_follows_the_next_model_after_any_failure_to_load(settings, mod
 
     async def follow():
         task = asyncio.create_task(upkeep.keep_up(service))
-        while not (service.model_for(OPERATOR) or task.done()):
+        while not (service.model_for(has_key=True) or task.done()):
             await asyncio.sleep(0.01)
         task.cancel()
 
@@ -26,7 +25,7 @@ def test_a_worker_follows_the_next_model_after_any_failure_to_load(settings, mod
     monkeypatch.setattr(upkeep, "RETRY_DAMAGED_SECONDS", 0)
     asyncio.run(asyncio.wait_for(follow(), 60))
     service.database.close()
-    assert service.model_for(OPERATOR).version == model.version
+    assert service.model_for(has_key=True).version == model.version
 
 
 def test_every_worker_takes_up_a_trend_by_itself(client, owner):
